@@ -1,0 +1,1 @@
+"""Check and correct head motion in T1-weighted brain MRI."""
