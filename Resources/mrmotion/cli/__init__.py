@@ -1,0 +1,37 @@
+"""The ``mrmotion`` command. Each subcommand is a module with ``add_parser``; heavy imports wait for ``run``."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+
+from mrmotion import __version__
+from mrmotion.errors import MRMotionError
+
+COMMANDS = ("check", "correct", "demo", "simulate", "prepare", "train", "evaluate")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mrmotion", description="Check and correct head motion in T1-weighted brain MRI."
+    )
+    parser.add_argument("--version", action="version", version=f"mrmotion {__version__}")
+    subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        if find_spec(f"{__name__}.{name}"):
+            import_module(f"{__name__}.{name}").add_parser(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The status is 0 for success, 1 for a failure and 2 for a wrong call."""
+    args = build_parser().parse_args(argv)
+    try:
+        return args.run(args)
+    except MRMotionError as error:
+        print(f"mrmotion: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("mrmotion: interrupted.", file=sys.stderr)
+        return 130

@@ -1,0 +1,107 @@
+"""Axis order, resampling and boxes: all the geometry that the methods need."""
+
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from mrmotion.scans.scan import Scan
+
+
+def to_ras(scan: Scan) -> Scan:
+    """Permute and flip the axes to run right, anterior and superior, as nearly as they can.
+
+    No value changes, and every voxel keeps its place in the patient.
+
+    >>> to_ras(Scan(np.zeros((2, 3, 4)), np.eye(4)[:, [2, 0, 1, 3]])).shape
+    (3, 4, 2)
+    """
+    order, flipped = _ras_axes(scan.affine)
+    return _rearrange(scan, order, flipped)
+
+
+def orient_like(scan: Scan, reference: Scan) -> Scan:
+    """Give ``scan`` the axis order and directions of ``reference``: the inverse of `to_ras`."""
+    order, flipped = _ras_axes(reference.affine)
+    inverse = np.argsort(order)
+    result = _rearrange(to_ras(scan), inverse, flipped[inverse])
+    # Flipping twice leaves rounding in the affine, and an output must have exactly its input's.
+    return reference.with_voxels(result.voxels) if same_grid(result, reference) else result
+
+
+def same_grid(first: Scan, second: Scan) -> bool:
+    return first.shape == second.shape and np.allclose(first.affine, second.affine, rtol=0, atol=1e-3)
+
+
+def resample(scan: Scan, shape: Sequence[int], affine: np.ndarray, *, order: int = 1) -> Scan:
+    """Interpolate onto another grid with a spline of the given ``order``; zero outside the scan."""
+    mapping = np.linalg.solve(scan.affine, affine)
+    voxels = scan.voxels if order == 0 else scan.voxels.astype(np.float32, copy=False)
+    steps = np.diag(mapping)[:3]
+    if order <= 1 and np.allclose(mapping[:3, :3], np.diag(steps), rtol=0, atol=1e-6):
+        for axis in np.argsort(np.divide(shape, scan.shape)):  # shrink first, to keep the arrays small
+            positions = mapping[axis, 3] + steps[axis] * np.arange(shape[axis])
+            voxels = _interpolate_axis(voxels, positions, int(axis), order)
+        return Scan(np.ascontiguousarray(voxels), affine)
+
+    from scipy import ndimage
+
+    voxels = ndimage.affine_transform(
+        voxels, mapping, output_shape=tuple(shape), order=order, mode="grid-constant"
+    )
+    return Scan(voxels, affine)
+
+
+def bounding_box(mask: np.ndarray, margin: int | Sequence[int] = 0) -> tuple[slice, ...]:
+    """The smallest box round the true voxels, grown by ``margin`` voxels as far as the array allows.
+
+    >>> bounding_box(np.arange(10) == 8, 2)
+    (slice(6, 10, None),)
+    """
+    box = []
+    for axis, grow in enumerate(np.broadcast_to(margin, mask.ndim)):
+        others = tuple(other for other in range(mask.ndim) if other != axis)
+        (filled,) = np.nonzero(mask.any(axis=others))
+        if not filled.size:
+            raise ValueError("an empty mask has no bounding box")
+        box.append(slice(int(max(filled[0] - grow, 0)), int(min(filled[-1] + 1 + grow, mask.shape[axis]))))
+    return tuple(box)
+
+
+def crop(scan: Scan, box: Sequence[slice]) -> Scan:
+    """The part of a scan inside ``box``, in the same place in the patient."""
+    affine = scan.affine.copy()
+    affine[:, 3] = scan.affine @ [*(side.start or 0 for side in box), 1]
+    return Scan(scan.voxels[tuple(box)], affine)
+
+
+def _ras_axes(affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For R, A and S in turn: the nearest voxel axis, and whether it runs the other way."""
+    directions = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
+    order = np.array(max(permutations(range(3)), key=lambda axes: np.abs(directions[range(3), axes]).sum()))
+    return order, directions[range(3), order] < 0
+
+
+def _rearrange(scan: Scan, order: np.ndarray, flipped: np.ndarray) -> Scan:
+    axes = np.flatnonzero(flipped)
+    voxels = np.flip(scan.voxels.transpose(order), tuple(axes))
+    affine = scan.affine[:, [*order, 3]].astype(np.float64)
+    for axis in axes:
+        affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
+        affine[:, axis] *= -1
+    return Scan(np.ascontiguousarray(voxels), affine)
+
+
+def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, order: int) -> np.ndarray:
+    def taken(index: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        weight = weight * ((index >= 0) & (index < voxels.shape[axis]))
+        values = voxels.take(index.astype(np.intp), axis, mode="clip")
+        values *= weight.astype(voxels.dtype).reshape([-1 if each == axis else 1 for each in range(3)])
+        return values
+
+    if order == 0:
+        return taken(np.floor(positions + 0.5), np.ones_like(positions))
+    below = np.floor(positions)
+    result = taken(below, 1 - (positions - below))
+    result += taken(below + 1, positions - below)
+    return result
