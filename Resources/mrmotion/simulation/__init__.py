@@ -1,0 +1,5 @@
+"""Head motion, simulated as an MPRAGE records it."""
+
+from mrmotion.simulation.simulate import simulate
+
+__all__ = ["simulate"]
