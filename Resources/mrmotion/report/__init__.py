@@ -1,0 +1,1 @@
+"""Pages and pictures, for one scan or many."""
