@@ -81,13 +81,13 @@ def nods(rng: np.random.Generator) -> np.ndarray:
 def steps(rng: np.random.Generator) -> np.ndarray:
     """One to four sudden changes of pose."""
     starts = rng.uniform(0.08, 0.92, size=rng.integers(1, 5))
-    return 0.8 * np.sum([rng.normal(size=6) * SHIFT_SPREAD * _jump(t, 0.003) for t in starts], axis=0)
+    return 1.2 * np.sum([rng.normal(size=6) * SHIFT_SPREAD * _jump(t, 0.003) for t in starts], axis=0)
 
 
 def tremor(rng: np.random.Generator) -> np.ndarray:
     """A restless head, whose pose differs from each shot to the next, in bouts."""
     bouts = np.exp(rng.uniform(0, 1.5) * _wander(rng, 40)[:, :1])
-    return 0.15 * _wander(rng, rng.uniform(1, 8)) * bouts
+    return 0.09 * _wander(rng, rng.uniform(1, 8)) * bouts
 
 
 def mixed(rng: np.random.Generator) -> np.ndarray:
