@@ -1,10 +1,27 @@
-"""The slow phase-encode direction, found from the voxels alone."""
+"""The slow phase-encode direction, found from the voxels alone.
+
+Damaged planes of k-space are stripes across the ripple's power spectrum. Stripes transform to a line, so the
+ripple's autocorrelation reaches far along the phase-encode direction and along no other.
+"""
 
 from dataclasses import dataclass
 
-from mrmotion.measures.bands import BandProfile
+import numpy as np
+from scipy import fft, ndimage
+
+from mrmotion.measures.bands import BandProfile, Planes, average_planes
+from mrmotion.measures.ripple import Ripple, find_ripple
+from mrmotion.scans.head import Head
 
 AXIS_NAMES = ("left to right", "front to back", "head to foot")
+# Nearer than the first lag, in mm, the autocorrelation is that of the gyri.
+LAGS = (8.0, 56.0)
+# Tangents of the tilts tried, to 24 degrees, and then round the best.
+COARSE = np.arange(-22, 23) * 0.02
+FINE = np.arange(-6, 7) * 0.005
+# Most protocols step from front to back, and anatomy mimics ripples most from left to right.
+PRIOR = np.array([1.0, 1.0, 1.0])
+FOUND = 0.6
 
 
 @dataclass(frozen=True)
@@ -22,3 +39,80 @@ class Encoding:
     tilt: float
     found: bool
     profile: BandProfile
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    """The direction near one ``axis`` along which the ripple repeats most, with an ``echo`` that strong."""
+
+    axis: int
+    direction: np.ndarray
+    echo: float
+    planes: Planes
+
+
+def find_encoding(head: Head) -> Encoding:
+    """Find the direction, on any axis and tilted by up to 24 degrees, to about a degree."""
+    return choose_encoding(find_lines(find_ripple(head)))
+
+
+def choose_encoding(lines: list[Line]) -> Encoding:
+    line = max(lines, key=lambda line: line.echo * PRIOR[line.axis])
+    found = bool(line.echo > FOUND)
+    x, y, z = (line.direction if found else np.eye(3)[line.axis]).tolist()
+    tilt = float(np.degrees(np.arccos(max(x, y, z))))
+    return Encoding((x, y, z), line.axis, AXIS_NAMES[line.axis], tilt, found, line.planes.profile())
+
+
+def find_lines(ripple: Ripple) -> list[Line]:
+    """The best direction near each of the three axes."""
+    correlation = _autocorrelation(ripple)
+    return [_best_line(ripple, correlation, axis) for axis in range(3)]
+
+
+def _autocorrelation(ripple: Ripple) -> np.ndarray:
+    """Of the whitened ripple, so that noise gives the same floor in every scan."""
+    trend = _smooth(ripple.power)
+    white = (ripple.power - trend) / (trend + 0.2 * trend.mean() + np.float32(1e-12))
+    for frequency, side in zip(ripple.frequencies, ripple.spacing, strict=True):
+        # Scanners' filters and resampling leave their own stripes near the Nyquist frequency.
+        white *= np.exp(-((frequency * np.float32(side / 0.4)) ** 8))
+    return fft.irfftn(white, ripple.padded) * np.float32(np.sqrt(np.count_nonzero(ripple.inside)))
+
+
+def _smooth(power: np.ndarray, cells: int = 14) -> np.ndarray:
+    """A wide Gaussian blur of a half spectrum, by way of a coarse grid."""
+    offsets = [
+        (np.arange(n)[:, None] / n * cells - np.arange(cells) + cells / 2) % cells - cells / 2
+        for n in power.shape[:2]
+    ]
+    offsets.append(np.linspace(0, cells // 2, power.shape[2])[:, None] - np.arange(cells // 2 + 1))
+    bells = [np.exp(-(offset**2)).astype(np.float32) for offset in offsets]
+    coarse = np.einsum("ijk,ia,jb,kc->abc", power, *(b / b.sum(0) for b in bells), optimize=True)
+    return np.einsum(
+        "abc,ia,jb,kc->ijk", coarse, *(b / b.sum(1, keepdims=True) for b in bells), optimize=True
+    )
+
+
+def _best_line(ripple: Ripple, correlation: np.ndarray, axis: int) -> Line:
+    across = [each for each in range(3) if each != axis]
+    side = ripple.spacing[axis]
+    lags = np.arange(np.ceil(LAGS[0] / side), LAGS[1] / side)
+
+    def search(first: np.ndarray, second: np.ndarray, order: int) -> tuple[np.ndarray, float]:
+        tangents = np.ones((3, first.size, second.size))
+        tangents[across] = np.meshgrid(first, second, indexing="ij")
+        tangents = tangents.reshape(3, -1)
+        points = (tangents * side / ripple.spacing[:, None])[..., None] * lags
+        values = ndimage.map_coordinates(correlation, points, order=order, prefilter=False, mode="grid-wrap")
+        echoes = values**2 @ lags / lags.sum()
+        if (
+            order == 1
+        ):  # Linear interpolation loses nothing on the grid's own planes, which would favour them.
+            echoes *= 0.85 ** (tangents == 0).sum(axis=0)
+        return tangents[:, echoes.argmax()], float(echoes.max())
+
+    rough = search(COARSE, COARSE, 1)[0][across]
+    tangents, echo = search(rough[0] + FINE, rough[1] + FINE, 3)
+    direction = tangents / np.linalg.norm(tangents)
+    return Line(axis, direction, echo, average_planes(ripple, direction))

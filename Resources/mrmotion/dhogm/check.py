@@ -1,0 +1,59 @@
+"""Check a scan for motion."""
+
+from mrmotion.dhogm.evidence import gather_evidence
+from mrmotion.dhogm.features import published_features
+from mrmotion.dhogm.model import ModelLike, load_model
+from mrmotion.dhogm.regions import score_regions
+from mrmotion.dhogm.result import Check
+from mrmotion.dhogm.wording import ADVICE, give_reasons
+from mrmotion.measures.encoding import choose_encoding, find_lines
+from mrmotion.measures.noise import noise_level
+from mrmotion.measures.ripple import find_ripple
+from mrmotion.scans.head import Head, examine
+from mrmotion.scans.io import ScanLike
+
+
+def check(
+    scan: ScanLike, *, mask: ScanLike | None = None, model: ModelLike = None, force: bool = False
+) -> Check:
+    """Whether the head moved during a 3D T1w scan: a path, a nibabel or SimpleITK image, or a `Scan`.
+
+    ``mask`` replaces our brain mask. ``model`` is a file from ``mrmotion train dhogm``. ``force`` judges
+    a scan that would be refused, such as a T2.
+
+    >>> check("sub-01_T1w.nii.gz").grade  # doctest: +SKIP
+    'mild'
+    """
+    model = load_model(model)
+    return check_head(examine(scan, mask=mask, force=force), model=model)
+
+
+def check_head(head: Head, *, model: ModelLike = None) -> Check:
+    """`check`, for a scan that has passed the gate."""
+    model = load_model(model)
+    features = published_features(head)
+    published = model.published.decide(features)
+
+    ripple = find_ripple(head)
+    lines = find_lines(ripple)
+    encoding, noise = choose_encoding(lines), noise_level(head)
+    p_motion, psnr, grade = model.judge.decide(gather_evidence(ripple, lines, encoding.axis, noise))
+    regions, motion_map = score_regions(head, ripple, ripple.force**2, p_motion, psnr)
+    confidence = max(p_motion, 1 - p_motion)
+    return Check(
+        verdict="good" if grade == "none" else "poor",
+        p_motion=p_motion,
+        grade=grade,
+        confidence=confidence,
+        expected_psnr=psnr,
+        noise=noise,
+        advice=ADVICE[grade],
+        reasons=give_reasons(grade, confidence, encoding, regions, noise, published),
+        regions=regions,
+        encoding=encoding,
+        dhogm=published,
+        model=model.name,
+        head=head,
+        _motion=motion_map,
+        _published=features.cuboids,
+    )

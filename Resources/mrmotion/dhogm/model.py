@@ -1,0 +1,90 @@
+"""The fitted numbers of a check, and their file: plain JSON, which can run no code."""
+
+import json
+import math
+import os
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from mrmotion.dhogm.evidence import NAMES
+from mrmotion.dhogm.network import Network
+from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
+from mrmotion.dhogm.verdict import Judge
+from mrmotion.errors import MRMotionError
+from mrmotion.scans.files import PathLike, atomic_write
+
+FORMAT = "mrmotion-dhogm"
+VERSION = 1
+MAX_BYTES = 5_000_000
+SHIPPED = Path(__file__).parents[1] / "models" / "dhogm.json"
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The published rule and our own verdict, with the ``recipe`` that fitted them."""
+
+    name: str
+    published: PublishedRule
+    judge: Judge
+    recipe: dict[str, Any]
+
+
+ModelLike = Model | str | os.PathLike[str] | None
+
+
+def load_model(model: ModelLike = None) -> Model:
+    """Read a file that ``mrmotion train dhogm`` wrote; by default, the shipped one."""
+    if isinstance(model, Model):
+        return model
+    return _shipped() if model is None else _read(Path(model))
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": model.name,
+        "recipe": model.recipe,
+        "threshold_3d": model.published.threshold,
+        "slice_network": model.published.network.to_json(),
+        "evidence": NAMES,
+        "motion_network": model.judge.motion.to_json(),
+        "psnr_network": model.judge.psnr.to_json(),
+        "severe_below": model.judge.severe_below,
+    }
+    entries = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in content.items())
+    with atomic_write(path) as temporary:
+        temporary.write_text("{\n" + ",\n".join(entries) + "\n}\n", encoding="utf-8")
+
+
+@cache
+def _shipped() -> Model:
+    return _read(SHIPPED)
+
+
+def _read(path: Path) -> Model:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError("it is too large")
+        content = json.loads(path.read_bytes())
+        if not isinstance(content, dict) or content.get("format") != FORMAT:
+            raise ValueError("it holds something else")
+        if content["version"] != VERSION or tuple(content["evidence"]) != NAMES:
+            raise ValueError("another version of MRMotion wrote it")
+        threshold, severe_below = float(content["threshold_3d"]), float(content["severe_below"])
+        if not math.isfinite(threshold + severe_below):
+            raise ValueError("a threshold is not a number")
+        rule = PublishedRule(Network.from_json(content["slice_network"], LAYER_SIZES[0]), threshold)
+        motion, psnr = (
+            Network.from_json(content[key], len(NAMES)) for key in ("motion_network", "psnr_network")
+        )
+        return Model(str(content["name"]), rule, Judge(motion, psnr, severe_below), dict(content["recipe"]))
+    except OSError as error:
+        raise MRMotionError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from error
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+        cause = error if type(error) is ValueError else "it is damaged, or not JSON"
+        raise MRMotionError(
+            f"{path} is not a model for checking motion: {cause}. Make one with `mrmotion train dhogm`."
+        ) from error

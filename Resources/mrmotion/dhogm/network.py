@@ -1,0 +1,50 @@
+"""A very small fully connected network, run by NumPy."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Layers of (inputs, outputs) ``weights`` and of ``biases``, with a ReLU between each two.
+
+    >>> Network((np.array([[2.0]]),), (np.array([1.0]),))(np.array([3.0])).item()
+    7.0
+    """
+
+    weights: tuple[np.ndarray, ...]
+    biases: tuple[np.ndarray, ...]
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        """The single output, for each row of ``values``."""
+        for weight, bias in zip(self.weights[:-1], self.biases[:-1], strict=True):
+            values = np.maximum(values @ weight + bias, 0)
+        return (values @ self.weights[-1] + self.biases[-1])[..., 0]
+
+    def standardising(self, mean: np.ndarray, scale: np.ndarray) -> Self:
+        """The network that does to raw values what this one does to ``(values - mean) / scale``."""
+        first = self.weights[0] / scale[:, None]
+        return type(self)((first, *self.weights[1:]), (self.biases[0] - mean @ first, *self.biases[1:]))
+
+    def to_json(self) -> list[dict[str, list]]:
+        return [
+            {"weight": w.tolist(), "bias": b.tolist()} for w, b in zip(self.weights, self.biases, strict=True)
+        ]
+
+    @classmethod
+    def from_json(cls, layers: list[dict[str, list]], inputs: int) -> Self:
+        """Raises ValueError unless the layers lead from ``inputs`` numbers to one."""
+        weights, biases = (
+            tuple(np.array(layer[key], float) for layer in layers) for key in ("weight", "bias")
+        )
+        for weight, bias in zip(weights, biases, strict=True):
+            if bias.ndim != 1 or weight.shape != (inputs, bias.size):
+                raise ValueError("its layers do not fit together")
+            if not (np.abs(np.append(weight, bias)) < 1e9).all():
+                raise ValueError("a weight is out of range")
+            inputs = bias.size
+        if inputs != 1:
+            raise ValueError("a network does not end in one number")
+        return cls(weights, biases)

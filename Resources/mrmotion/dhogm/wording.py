@@ -1,0 +1,53 @@
+"""A check's advice and reasons, in a radiologist's words."""
+
+from mrmotion.dhogm.result import Grade, Published, Region
+from mrmotion.measures.encoding import Encoding
+
+ADVICE: dict[Grade, str] = {
+    "none": "Read as is.",
+    "mild": "Correct it, and read the result beside the original.",
+    "severe": "Consider a rescan. Correcting may help, but cannot restore all the detail.",
+}
+# Noise over this fraction of white matter is plain to see.
+GRAINY = 0.035
+UNSURE = 0.75
+
+
+def give_reasons(
+    grade: Grade,
+    confidence: float,
+    encoding: Encoding,
+    regions: tuple[Region, ...],
+    noise: float,
+    dhogm: Published,
+) -> tuple[str, ...]:
+    bands = encoding.profile.bands
+    if grade == "none":
+        reasons = ["No ringing, ghosting or smearing stands out from the anatomy."]
+    elif bands and encoding.found:
+        strongest = max(bands, key=lambda band: band.strength)
+        period = 2 / (strongest.start + strongest.stop)
+        count = "One band" if len(bands) == 1 else f"{len(bands)} bands"
+        reasons = [
+            f"Ringing runs {encoding.name}, with ripples about {period:.0f} mm apart.",
+            f"{count} of k-space {'is' if len(bands) == 1 else 'are'} damaged, as when the head moves during the scan.",
+        ]
+    else:
+        reasons = [
+            f"Edges are smeared or doubled, most likely {encoding.name}, as with slow or continuous movement."
+        ]
+    if grade == "severe":
+        reasons.append("The damage is heavy enough to hide small lesions and blur the grey-white boundary.")
+    if grade != "none" and regions:
+        reasons.append(f"It shows most in the region: {regions[0].name}.")
+    if noise > GRAINY:
+        reasons.append(
+            f"The scan is grainy (noise is {noise:.0%} of white matter). That is noise, not motion."
+        )
+    if grade == "none" and dhogm.verdict == "poor":
+        reasons.append(
+            "The published DHoGM rule calls it poor, as it also does for noise and on other scanners."
+        )
+    if confidence < UNSURE:
+        reasons.append("This is a close call: look at the slices before you decide.")
+    return tuple(reasons)

@@ -1,0 +1,109 @@
+"""The ripple of a brain: what is left of it when its edges are discounted.
+
+Anatomy is made of flat tissues and sharp edges, and motion lays faint waves over both. The total-variation
+force, the divergence of the gradient's direction, is blind to how high an edge is and keen on faint waves,
+so its spectrum shows the k-space planes that motion spoiled.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import fft
+
+from mrmotion.scans.geometry import bounding_box
+from mrmotion.scans.head import Head
+
+# Voxels under FINEST mm are brought to 1 mm: motion's ripples are coarser, and the rest is mostly noise.
+FINEST = 0.85
+# A gradient under this fraction of white matter per voxel counts as flat.
+FLAT = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Ripple:
+    """The box round the brain, on a working grid whose voxel sides are ``spacing`` mm.
+
+    ``image`` has white matter near 1. ``force`` is zero outside ``inside``, the brain less its rim. Voxel
+    ``i`` of this grid is voxel ``corner + i * step`` of the head's scan.
+    """
+
+    image: np.ndarray
+    force: np.ndarray
+    inside: np.ndarray
+    spacing: np.ndarray
+    corner: np.ndarray
+    step: np.ndarray
+
+    @cached_property
+    def padded(self) -> tuple[int, ...]:
+        return tuple(fft.next_fast_len(side, real=True) for side in self.force.shape)
+
+    @cached_property
+    def frequencies(self) -> tuple[np.ndarray, ...]:
+        """Cycles per millimetre along each axis of `spectrum`, shaped to broadcast."""
+        kinds = (fft.fftfreq, fft.fftfreq, fft.rfftfreq)
+        axes = (
+            kind(n, d).astype(np.float32) for kind, n, d in zip(kinds, self.padded, self.spacing, strict=True)
+        )
+        return tuple(np.meshgrid(*axes, indexing="ij", sparse=True))
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        """The force's half spectrum, scaled so that its mean power is the force's mean square."""
+        return fft.rfftn(self.force, self.padded) / np.float32(np.sqrt(np.count_nonzero(self.inside)))
+
+    @cached_property
+    def power(self) -> np.ndarray:
+        return self.spectrum.real**2 + self.spectrum.imag**2
+
+
+def find_ripple(head: Head) -> Ripple:
+    spacing = head.scan.spacing
+    box = bounding_box(head.mask, 2)
+    image, mask = head.scan.voxels[box] / np.float32(head.white_matter), head.mask[box]
+    step = np.ones(3)
+    for axis in np.flatnonzero(spacing < FINEST).tolist():
+        before = image.shape[axis]
+        after = max(round(before * spacing[axis]), 2)
+        step[axis] = before / after
+        image = fft.irfft(fft.rfft(image, axis=axis), after, axis=axis) / np.float32(step[axis])
+        mask = mask.take(np.minimum(np.rint(np.arange(after) * step[axis]).astype(int), before - 1), axis)
+    # A stripped scan's cut edge, and a mask's own, must not count.
+    inside = erode(erode(mask & (image > 0.02)))
+    force = _total_variation_force(image)
+    force *= inside
+    return Ripple(image, force, inside, spacing * step, np.array([side.start for side in box]), step)
+
+
+def erode(mask: np.ndarray) -> np.ndarray:
+    """Peel off the voxels with a face outside the mask or the array."""
+    result = np.zeros_like(mask)
+    core = result[1:-1, 1:-1, 1:-1]
+    core[...] = mask[1:-1, 1:-1, 1:-1]
+    for axis in range(3):
+        for side in (slice(2, None), slice(None, -2)):
+            core &= mask[tuple(side if each == axis else slice(1, -1) for each in range(3))]
+    return result
+
+
+def _total_variation_force(image: np.ndarray) -> np.ndarray:
+    """Each voxel's gradient size counts both its neighbours on an axis, so flipping changes nothing."""
+    rises = [np.diff(image, axis=axis) for axis in range(3)]
+    size = np.full(image.shape, 2 * FLAT**2, np.float32)
+    sides = [
+        ((slice(None),) * axis + (slice(None, -1),), (slice(None),) * axis + (slice(1, None),))
+        for axis in range(3)
+    ]
+    for rise, (low, high) in zip(rises, sides, strict=True):
+        square = rise * rise
+        size[low] += square
+        size[high] += square
+    force = np.zeros_like(size)
+    for rise, (low, high) in zip(rises, sides, strict=True):
+        mean = size[low] + size[high]
+        rise /= np.sqrt(mean, out=mean)
+        force[low] -= rise
+        force[high] += rise
+    force *= 2
+    return force

@@ -1,0 +1,1 @@
+"""Fitting both methods to scans, without Slicer."""

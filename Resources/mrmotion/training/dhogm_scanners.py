@@ -1,0 +1,75 @@
+"""What other scanners and pipelines do to a scan, none of which is motion."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft, ndimage
+from scipy.spatial.transform import Rotation
+
+from mrmotion.scans import Scan
+from mrmotion.scans.geometry import resample
+from mrmotion.scans.head import Head
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """A changed ``head``. ``turn`` takes a direction along the former axes to the new ones."""
+
+    head: Head
+    turn: np.ndarray
+    noise: float
+    blur: float
+
+
+def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
+    """Change contrast, noise, bandwidth, sharpness and grid at random. ``axis`` is the slow phase encoding."""
+    spacing, mask, affine = head.scan.spacing, head.mask, head.scan.affine
+    image = np.maximum(head.scan.voxels / np.float32(head.white_matter), 0)
+    if rng.random() < 0.3:
+        image = np.minimum(image, 2) ** np.float32(rng.uniform(0.6, 1.5))
+    noise = rng.uniform(0.005, 0.05) if rng.random() < 0.55 else 0.0
+    if noise:
+        real, imaginary = noise * rng.standard_normal((2, *image.shape), np.float32)
+        if rng.random() < 0.3:  # Parallel imaging is less noisy in its fully sampled centre.
+            centre = np.abs(fft.rfftfreq(image.shape[axis])) < rng.uniform(0.04, 0.08)
+            real = _filter(real, np.where(centre, 0.6, 1), axis)
+        image = np.hypot(image + real, imaginary)
+    if rng.random() < 0.25:  # Zero filling or partial Fourier, with their Gibbs ringing.
+        along = int(rng.integers(3))
+        kept = fft.rfftfreq(image.shape[along]) < rng.uniform(0.25, 0.45)
+        image = _filter(image, np.where(kept, 1, rng.choice([0, 0.5])), along)
+    blur = rng.uniform(0.4, 1.1) if rng.random() < 0.25 else 0.0
+    if blur:
+        image = ndimage.gaussian_filter(image, blur / spacing)
+    turn = np.eye(3)
+    if rng.random() < 0.3:
+        turn = Rotation.from_rotvec(rng.uniform(-1, 1, 3) * [18, 7, 7], degrees=True).as_matrix()
+        matrix = turn.T * spacing / spacing[:, None]
+        centre = (np.array(image.shape) - 1) / 2
+        image = ndimage.affine_transform(image, matrix, centre - matrix @ centre, order=1)
+        mask = ndimage.affine_transform(mask, matrix, centre - matrix @ centre, order=0)
+    if rng.random() < 0.3:
+        image = np.rint(image * 110) / 110
+    scan = Scan(image.astype(np.float32), affine)
+    return Variant(Head(scan, mask, float(np.percentile(image[mask][::7], 80)), scan), turn, noise, blur)
+
+
+def coarsen(head: Head, rng: np.random.Generator) -> Head:
+    """The head as if acquired with larger voxels, up to 2 mm, along one axis or all."""
+    sides = np.full(3, rng.uniform(1.2, 2.0))
+    if rng.random() < 0.4:
+        sides[np.arange(3) != rng.integers(3)] = 0
+    image, affine = head.scan.voxels, head.scan.affine.copy()
+    for axis in np.flatnonzero(sides > head.scan.spacing).tolist():
+        size = round(image.shape[axis] * head.scan.spacing[axis] / sides[axis])
+        step = image.shape[axis] / size
+        image = fft.irfft(fft.rfft(image, axis=axis), size, axis=axis) / np.float32(step)
+        affine[:, axis] *= step
+    scan = Scan(np.abs(image), affine)
+    mask = resample(head.scan.with_voxels(head.mask), scan.shape, affine, order=0).voxels
+    return Head(scan, mask, head.white_matter, scan)
+
+
+def _filter(image: np.ndarray, gains: np.ndarray, axis: int) -> np.ndarray:
+    shaped = gains.astype(np.float32).reshape([-1 if each == axis else 1 for each in range(3)])
+    return fft.irfft(fft.rfft(image, axis=axis) * shaped, image.shape[axis], axis=axis)
