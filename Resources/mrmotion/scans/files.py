@@ -1,4 +1,4 @@
-"""Writing files that appear whole or not at all."""
+"""Files on disk: listing them, and writing them whole or not at all."""
 
 import os
 import shutil
@@ -30,6 +30,24 @@ def atomic_write(path: PathLike) -> Iterator[Path]:
             shutil.rmtree(staging, ignore_errors=True)
     except OSError as error:
         raise unwritable(path, error) from error
+
+
+def require_writable(path: Path) -> None:
+    """Fail now, not after the work, if nothing can be made at ``path``."""
+    try:
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise unwritable(path, error) from error
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every file in a tree, in order, but for hidden ones."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found)
 
 
 def unwritable(path: Path, error: OSError) -> MRMotionError:

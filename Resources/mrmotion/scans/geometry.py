@@ -52,6 +52,24 @@ def resample(scan: Scan, shape: Sequence[int], affine: np.ndarray, *, order: int
     return Scan(voxels, affine)
 
 
+def coarsen(scan: Scan, spacing: float) -> Scan:
+    """A small copy with cubic voxels of ``spacing`` mm along the scan's own axes, averaged against aliasing."""
+    steps = spacing / scan.spacing
+    shape = np.maximum(np.round(scan.shape / steps), 1).astype(int)
+    mapping = np.diag([*steps, 1.0])
+    mapping[:3, 3] = (np.subtract(scan.shape, 1) - steps * (shape - 1)) / 2
+    weights = [
+        _gaussian_weights(start + step * np.arange(count), size, max(0.375 * step, 0.4))
+        for start, step, count, size in zip(mapping[:3, 3], steps, shape, scan.shape, strict=True)
+    ]
+    return Scan(apply_per_axis(scan.voxels, weights), scan.affine @ mapping)
+
+
+def smooth(voxels: np.ndarray, sigma: float) -> np.ndarray:
+    """Gaussian smoothing over ``sigma`` voxels, by matrix products: quick on small grids, however wide."""
+    return apply_per_axis(voxels, [_gaussian_weights(np.arange(size), size, sigma) for size in voxels.shape])
+
+
 def bounding_box(mask: np.ndarray, margin: int | Sequence[int] = 0) -> tuple[slice, ...]:
     """The smallest box round the true voxels, grown by ``margin`` voxels as far as the array allows.
 
@@ -105,3 +123,37 @@ def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, orde
     result = taken(below, 1 - (positions - below))
     result += taken(below + 1, positions - below)
     return result
+
+
+def _gaussian_weights(positions: np.ndarray, size: int, sigma: float) -> np.ndarray:
+    distance = np.abs(positions.clip(0, size - 1)[:, None] - np.arange(size)) / sigma
+    weights = np.exp(-0.5 * distance**2) * (distance < 4)  # tinier weights would be slow subnormal numbers
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def apply_per_axis(voxels: np.ndarray, weights: Sequence[np.ndarray]) -> np.ndarray:
+    first, second, third = weights
+    voxels = voxels.astype(np.float32, copy=False)
+    return second @ (first @ voxels.reshape(len(voxels), -1)).reshape(-1, *voxels.shape[1:]) @ third.T
+
+
+def window(voxels: np.ndarray, start: Sequence[int] | np.ndarray, shape: Sequence[int] | np.ndarray) -> np.ndarray:
+    """A copy of the box of ``shape`` at index ``start``, with zeros where it reaches past the array.
+
+    >>> window(np.array([1, 2, 3]), [-1], [3]).tolist()
+    [0, 1, 2]
+    """
+    result = np.zeros(tuple(shape), voxels.dtype)
+    low, high = np.clip(start, 0, voxels.shape), np.clip(np.add(start, shape), 0, voxels.shape)
+    result[tuple(map(slice, low - start, high - start))] = voxels[tuple(map(slice, low, high))]
+    return result
+
+
+def fourier_resize(voxels: np.ndarray, shape: Sequence[int] | np.ndarray) -> np.ndarray:
+    """The same field of view in another number of voxels, by cropping or padding k-space. Voxel 0 stays put."""
+    from scipy import fft
+
+    for axis, (before, after) in enumerate(zip(voxels.shape, shape, strict=True)):
+        if before != after:
+            voxels = fft.irfft(fft.rfft(voxels, axis=axis), after, axis=axis) * np.float32(after / before)
+    return voxels

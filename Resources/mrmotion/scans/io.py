@@ -1,11 +1,20 @@
-"""Reading and writing scans."""
+"""Reading and writing scans, in every format. Each library is imported only when its format is met."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
+from mrmotion.errors import MRMotionError
 from mrmotion.scans.files import PathLike, atomic_write
+from mrmotion.scans.formats import NIBABEL_SUFFIXES, is_dicom, output_suffix, volume_suffix
+from mrmotion.scans.limits import checked_affine, volume_shape
 from mrmotion.scans.scan import Scan
 
 ScanLike = Any
@@ -13,20 +22,87 @@ ScanLike = Any
 
 
 def load_scan(source: ScanLike) -> Scan:
-    """Read a scan, as finite float32 voxels."""
-    if not isinstance(source, Scan):
-        import nibabel
+    """Read a scan as float32 voxels, with zero in place of any that is not finite.
 
-        image = nibabel.load(source) if isinstance(source, str | Path) else source
-        source = Scan(image.get_fdata(dtype=np.float32), image.affine)
-    return source.with_voxels(np.nan_to_num(source.voxels.astype(np.float32), posinf=0, neginf=0))
+    A path may be a NIfTI, NRRD, MGZ or MetaImage file, a DICOM folder, or any file of a DICOM series.
+    """
+    with naming(source):
+        scan = _as_scan(source)
+        voxels = np.asarray(scan.voxels)
+        voxels = voxels.reshape(volume_shape(voxels.shape))
+        whole = voxels.dtype.kind in "biu"
+        with np.errstate(over="ignore", invalid="ignore"):
+            voxels = (np.abs(voxels) if voxels.dtype.kind == "c" else voxels).astype(np.float32, copy=False)
+            if not whole and not np.isfinite(voxels.sum()):
+                voxels = np.nan_to_num(voxels, posinf=0, neginf=0)
+        return Scan(voxels, checked_affine(scan.affine))
 
 
 def save_scan(scan: Scan, path: PathLike, *, description: str = "") -> None:
-    """Write a scan, whole or not at all."""
-    import nibabel
+    """Write a scan in the format that its name ends with, whole or not at all.
 
-    image = nibabel.Nifti1Image(scan.voxels, scan.affine)
-    image.header["descrip"] = description.encode()[:79]
+    ``description`` goes into the header; NIfTI keeps its first 79 bytes.
+    """
+    suffix = output_suffix(Path(path))
+    if scan.voxels.dtype not in (np.uint8, np.int16, np.int32, np.float32):  # the types that every format has
+        scan = scan.with_voxels(scan.voxels.astype(np.uint8 if scan.voxels.dtype == bool else np.float32))
     with atomic_write(path) as partial:
-        nibabel.save(image, partial)
+        _library_for(suffix).write(scan, partial, suffix, description)
+
+
+@contextmanager
+def naming(source: ScanLike) -> Iterator[None]:
+    """Start the message of any failure in the block with the scan's path, if it has one."""
+    prefix = f"{os.fspath(source)}: " if isinstance(source, str | os.PathLike) else ""
+    try:
+        yield
+    except MemoryError as error:
+        raise MRMotionError(
+            f"{prefix}There is not enough memory for this scan. Close other programs, or crop or downsample it."
+        ) from error
+    except MRMotionError as error:
+        if not str(error).startswith(prefix):
+            error.args = (f"{prefix}{error}",)
+        raise
+
+
+def _as_scan(source: ScanLike) -> Scan:
+    if isinstance(source, Scan):
+        return source
+    if isinstance(source, str | os.PathLike):
+        try:
+            return _read(Path(source).expanduser())
+        except FileNotFoundError as error:
+            raise MRMotionError("The file does not exist. Check the path.") from error
+        except OSError as error:
+            raise MRMotionError(f"It cannot be read: {error.strerror}. Check its path and permissions.") from error
+    if hasattr(source, "dataobj"):
+        return import_module("mrmotion.scans.nifti").from_nibabel(source)
+    if hasattr(source, "GetDirection"):
+        return import_module("mrmotion.scans.itk").from_itk(source)
+    raise MRMotionError(
+        f"Cannot read a scan from a {type(source).__name__}. "
+        "Give a path, a nibabel or SimpleITK image, or Scan(voxels, affine)."
+    )
+
+
+def _read(path: Path) -> Scan:
+    if not path.is_dir():
+        if not path.stat().st_size:
+            raise MRMotionError("The file is empty. Copy or export it again.")
+        path.open("rb").close()  # so that a lack of permission is not taken for damage
+        if not is_dicom(path):
+            if suffix := volume_suffix(path):
+                return _library_for(suffix).read(path, suffix)
+            raise MRMotionError("It is not in a known format. Give a NIfTI, NRRD, MGZ, MetaImage or DICOM scan.")
+
+    from mrmotion.scans.dicom import find_series
+    from mrmotion.scans.dicom_volume import read_volume
+
+    return read_volume(find_series(path))
+
+
+def _library_for(suffix: str) -> ModuleType:
+    """Slicer has no nibabel, but its SimpleITK knows NIfTI too."""
+    by_nibabel = suffix in NIBABEL_SUFFIXES and find_spec("nibabel")
+    return import_module("mrmotion.scans.nifti" if by_nibabel else "mrmotion.scans.itk")

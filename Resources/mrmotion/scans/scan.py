@@ -5,6 +5,9 @@ from typing import Self
 
 import numpy as np
 
+# DICOM and ITK count towards the patient's left and back. The matrix is its own inverse.
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
 
 @dataclass(frozen=True, eq=False)
 class Scan:
