@@ -4,10 +4,10 @@ import subprocess
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from dicom_series import write_series
 from pydicom import dcmread
 from scipy.spatial.transform import Rotation
 
+from dicom_series import write_series
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
 from mrmotion.scans.dicom_export import export_dicom

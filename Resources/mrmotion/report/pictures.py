@@ -58,7 +58,7 @@ class Frame:
         scale: Scale | None = None,
         overlay: Scan | None = None,
         overlay_scale: Scale = MOTION,
-        opacity: float = 0.45,
+        opacity: float = 0.35,
         size: int = 320,
     ) -> Image.Image:
         """One slice, true to shape, on a black square of ``size`` pixels. All planes share one zoom."""
@@ -91,7 +91,7 @@ class Frame:
 def check_picture(
     scan: Scan, mask: np.ndarray, motion_map: Scan | None = None, *, whole_head: bool = False, size: int = 320
 ) -> Image.Image:
-    """The three planes in a row, with the motion map over them if one is given. ``mask`` is on ``scan``'s grid."""
+    """The three planes in a row, under the motion map if one is given. ``mask`` is on ``scan``'s grid."""
     frame = Frame.around(scan, mask, whole_head=whole_head)
     scan, overlay = to_ras(scan), to_ras(motion_map) if motion_map else None
     return grid([[frame.picture(scan, plane, overlay=overlay, size=size) for plane in PLANES]])

@@ -22,7 +22,8 @@ HEADLINES = {
 }
 WORST_REGIONS = 5
 STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1d2228; max-width: 960px; margin: 2em auto; padding: 0 1em }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d2228 }
+body { max-width: 960px; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.1em; color: #59636e; margin: 0 } h2 { font-size: 1.15em; margin-top: 1.8em }
 .verdict { font-size: 1.9em; font-weight: 600; margin: .2em 0 0 }
 img { display: block; width: 100% } figure { margin: 1em 0; break-inside: avoid }
@@ -88,7 +89,8 @@ def _verdict(result: Mapping[str, Any]) -> str:
     reasons = "".join(f"<li>{escape(reason)}</li>" for reason in result["reasons"])
     return (
         f'<p class="verdict">{HEADLINES[result["grade"]]}</p>'
-        f"<p>Verdict: <b>{escape(result['verdict'])}</b>, with {escape(percent(result['confidence']))} confidence.</p>"
+        f"<p>Verdict: <b>{escape(result['verdict'])}</b>, "
+        f"with {escape(percent(result['confidence']))} confidence.</p>"
         f"<p><b>{escape(result['advice'])}</b></p><ul>{reasons}</ul>"
     )
 

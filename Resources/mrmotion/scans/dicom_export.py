@@ -2,23 +2,22 @@
 
 import copy
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from pydicom import Dataset, dcmread
+from pydicom import Dataset
 from pydicom.dataset import FileMetaDataset
-from pydicom.errors import InvalidDicomError
 from pydicom.uid import ExplicitVRLittleEndian, MRImageStorage, generate_uid
 from pydicom.valuerep import format_number_as_ds
 
 from mrmotion.errors import MRMotionError
+from mrmotion.scans.dicom import Series, Slice, read_header
+from mrmotion.scans.dicom_volume import stack_slices
 from mrmotion.scans.files import PathLike, atomic_write
 from mrmotion.scans.geometry import orient_like
 from mrmotion.scans.scan import Scan
 
-LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 SERIES_PREFIX = "DERIVED motion-corrected"  # in front, because a series list cuts descriptions short
 SERIES_NUMBER_STEP = 1000
 OTHER_FORMATS = "Save the scan as NIfTI or NRRD instead."
@@ -34,41 +33,6 @@ OPTIONAL = """IssuerOfPatientID OtherPatientIDsSequence PatientAge PatientSize P
     PixelBandwidth ContrastBolusAgent""".split()  # noqa: SIM905
 
 
-@dataclass(frozen=True)
-class _Slice:
-    """One slice of the source: a file of a classic series, or a frame of an enhanced one."""
-
-    file: Dataset
-    frame: int | None
-
-    def get(self, keyword: str, group: str) -> object:
-        """An attribute, which an enhanced file keeps in the functional group ``group``."""
-        if self.frame is not None:
-            shared = self.file.get("SharedFunctionalGroupsSequence") or []
-            for groups in (self.file.PerFrameFunctionalGroupsSequence[self.frame], *shared):
-                if groups.get(group):
-                    return groups[group][0].get(keyword)
-        return self.file.get(keyword)
-
-    def vector(self, keyword: str, group: str) -> np.ndarray:
-        value = self.get(keyword, group)
-        if not value:
-            raise MRMotionError(f"The source DICOM has no {keyword}. {OTHER_FORMATS}")
-        return np.array(value, float)
-
-    @property
-    def position(self) -> np.ndarray:
-        return self.vector("ImagePositionPatient", "PlanePositionSequence")
-
-    @property
-    def orientation(self) -> np.ndarray:
-        return self.vector("ImageOrientationPatient", "PlaneOrientationSequence")
-
-    @property
-    def spacing(self) -> np.ndarray:
-        return self.vector("PixelSpacing", "PixelMeasuresSequence")
-
-
 def export_dicom(
     scan: Scan, source_files: Iterable[PathLike], folder: PathLike, *, description: str = ""
 ) -> list[Path]:
@@ -79,9 +43,9 @@ def export_dicom(
     """
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise MRMotionError(f"{folder} already holds something. Choose a new or empty folder for the series.")
-    slices = _read_slices(source_files)
-    voxels = _on_source_grid(scan, slices)
+        raise MRMotionError(f"{folder} is not empty. Choose a new or empty folder for the series.")
+    slices, affine = stack_slices(_read_slices(source_files))
+    voxels = _on_source_grid(scan, slices, affine)
     series = _series(slices[0], description)
     stored = _quantise(voxels, series)
     names = [f"{number:04d}.dcm" for number in range(1, len(slices) + 1)]
@@ -95,45 +59,31 @@ def export_dicom(
     return [folder / name for name in names]
 
 
-def _read_slices(files: Iterable[PathLike]) -> list[_Slice]:
-    """The source's slices, in order along their normal."""
-    slices = []
-    for path in dict.fromkeys(files):
-        try:
-            file = dcmread(path, stop_before_pixels=True)
-        except (OSError, InvalidDicomError) as error:
-            raise MRMotionError(
-                f"Cannot read the source DICOM file {path}. Import the series again, or save as NIfTI or NRRD."
-            ) from error
-        frames = range(len(file.get("PerFrameFunctionalGroupsSequence") or ()))
-        slices += [_Slice(file, frame) for frame in frames or [None]]
-    if len(slices) < 2 or len({each.file.get("SeriesInstanceUID") for each in slices}) != 1:
-        raise MRMotionError(f"The source files are not one DICOM series of several slices. {OTHER_FORMATS}")
-    normal = np.cross(*slices[0].orientation.reshape(2, 3))
-    return sorted(slices, key=lambda each: each.position @ normal)
+def _read_slices(files: Iterable[PathLike]) -> list[Slice]:
+    headers = []
+    for path in dict.fromkeys(map(Path, files)):
+        if (header := read_header(path)) is None:
+            raise MRMotionError(f"Cannot read the source DICOM file {path}. {OTHER_FORMATS}")
+        headers.append(header)
+    if len({header.get("SeriesInstanceUID") for header in headers}) != 1:
+        raise MRMotionError(f"The source files are not one DICOM series. {OTHER_FORMATS}")
+    return Series(tuple(headers)).slices
 
 
-def _on_source_grid(scan: Scan, slices: list[_Slice]) -> np.ndarray:
+def _on_source_grid(scan: Scan, slices: list[Slice], affine: np.ndarray) -> np.ndarray:
     """The voxels as [column, row, slice] of the source, whose frame of reference holds only on its grid."""
-    first = slices[0]
-    affine = np.eye(4)
-    affine[:3, :2] = first.orientation.reshape(2, 3).T * first.spacing[::-1]
-    affine[:3, 2] = (slices[-1].position - first.position) / (len(slices) - 1)
-    affine[:3, 3] = first.position
-    shape = (first.file.Columns, first.file.Rows, len(slices))
-    source = Scan(np.broadcast_to(np.float32(0), shape), LPS_TO_RAS @ affine)
-    if np.linalg.det(affine):
-        scan = orient_like(scan, source)
-        corners = np.array([[*np.multiply(corner, shape), 1] for corner in np.ndindex(2, 2, 2)])
-        gap = np.abs(corners @ (scan.affine - source.affine).T).max()
-        if scan.shape == shape and gap < source.spacing.min() / 4:
-            return scan.voxels
-    raise MRMotionError(
-        f"The scan was moved, cropped or resampled, and no longer lies on its DICOM slices. {OTHER_FORMATS}"
-    )
+    shape = (slices[0].file.Columns, slices[0].file.Rows, len(slices))
+    source = Scan(np.broadcast_to(np.float32(0), shape), affine)
+    scan = orient_like(scan, source)
+    corners = np.array([[*np.multiply(corner, shape), 1] for corner in np.ndindex(2, 2, 2)])
+    if scan.shape != shape or np.abs(corners @ (scan.affine - affine).T).max() > source.spacing.min() / 4:
+        raise MRMotionError(
+            f"Moved, cropped or resampled, the scan no longer lies on its DICOM slices. {OTHER_FORMATS}"
+        )
+    return scan.voxels
 
 
-def _series(source: _Slice, description: str) -> Dataset:
+def _series(source: Slice, description: str) -> Dataset:
     """All that the new slices have in common."""
     series = Dataset()
     source.file.decode()
@@ -171,7 +121,7 @@ def _series(source: _Slice, description: str) -> Dataset:
     return series
 
 
-def _add_enhanced_timing(series: Dataset, source: _Slice) -> None:
+def _add_enhanced_timing(series: Dataset, source: Slice) -> None:
     for keyword, stored_as, group in [
         ("SliceThickness", "SliceThickness", "PixelMeasuresSequence"),
         ("RepetitionTime", "RepetitionTime", "MRTimingAndRelatedParametersSequence"),
@@ -198,7 +148,7 @@ def _quantise(voxels: np.ndarray, series: Dataset) -> np.ndarray:
     return np.rint(voxels / np.float32(slope)).astype(stored_type)
 
 
-def _image(series: Dataset, source: _Slice, number: int, pixels: np.ndarray) -> Dataset:
+def _image(series: Dataset, source: Slice, number: int, pixels: np.ndarray) -> Dataset:
     image = Dataset()
     image.update(series)
     image.file_meta = FileMetaDataset()
