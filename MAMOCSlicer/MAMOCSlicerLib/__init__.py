@@ -1,0 +1,1 @@
+"""The panel, logic and self-test of "Correct"."""

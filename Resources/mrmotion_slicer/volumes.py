@@ -1,0 +1,108 @@
+"""Between Slicer's volume nodes and the core's scans."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from slicer.i18n import tr as _
+
+from mrmotion.errors import MRMotionError
+from mrmotion.scans import Scan
+
+Node = Any
+"""An MRML node. Slicer's wrapped classes carry no types."""
+
+SCALAR = "vtkMRMLScalarVolumeNode"
+ROLE = "MRMotion.Role"  # the attribute that marks a volume as made by us
+SOURCE = "MRMotion.Source"  # the reference to the volume that it was made from
+
+_checksums: dict[str, tuple[tuple[int, bool], int]] = {}
+
+
+def scanFromVolume(volume: Node) -> Scan:
+    """A view of the voxels, not a copy, placed as if the volume had no parent transform."""
+    matrix = vtk.vtkMatrix4x4()
+    volume.GetIJKToRASMatrix(matrix)
+    return Scan(slicer.util.arrayFromVolume(volume).T, slicer.util.arrayFromVTKMatrix(matrix))
+
+
+def acquiredScan(volume: Node) -> Scan:
+    """The scan to check or correct, or an error that says why this volume cannot be one."""
+    if not hasVoxels(volume):
+        raise MRMotionError(_("Choose a volume that holds a 3D T1-weighted brain scan."))
+    if volume.GetAttribute(ROLE):
+        raise MRMotionError(
+            _(
+                "This volume was made by MRMotion, so choose the original. Smoothing fools the check, "
+                "and a corrected scan's score would say nothing about the repair."
+            )
+        )
+    return scanFromVolume(volume)
+
+
+def hasVoxels(volume: Node) -> bool:
+    image = volume.GetImageData() if volume and volume.GetClassName() == SCALAR else None
+    return bool(image and image.GetPointData().GetScalars() and image.GetNumberOfScalarComponents() == 1)
+
+
+def acquiredVolumes() -> list[Node]:
+    return [
+        each
+        for each in slicer.util.getNodesByClass(SCALAR)
+        if hasVoxels(each) and not each.GetAttribute(ROLE)
+    ]
+
+
+def sourceOf(volume: Node) -> Node:
+    """The volume that one of ours was made from; any other stands for itself."""
+    return volume.GetNodeReference(SOURCE) if volume and volume.GetAttribute(ROLE) else volume
+
+
+def addVolume(scan: Scan, source: Node, role: str, name: str, *, className: str = SCALAR) -> Node:
+    """A new volume under the source's study and transform. A clone would inherit its DICOM identity."""
+    scene = slicer.mrmlScene
+    volume = getattr(slicer, className)()
+    volume.SetName(scene.GenerateUniqueName(name))
+    volume.SetAttribute(ROLE, role)
+    volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(scan.affine))
+    slicer.util.updateVolumeFromArray(volume, scan.voxels.T)
+    scene.AddNode(volume)
+    volume.CreateDefaultDisplayNodes()
+    volume.SetNodeReferenceID(SOURCE, source.GetID())
+    volume.SetAndObserveTransformNodeID(source.GetTransformNodeID())
+    hierarchy = scene.GetSubjectHierarchyNode()
+    item = hierarchy.GetItemByDataNode(source)
+    hierarchy.CreateItem(hierarchy.GetItemParent(item) if item else hierarchy.GetSceneItemID(), volume)
+    return volume
+
+
+def removeVolume(volume: Node) -> None:
+    """Remove a volume with its display and storage nodes."""
+    parts = [volume.GetNthDisplayNode(index) for index in range(volume.GetNumberOfDisplayNodes())]
+    for node in [volume, *reversed(parts), volume.GetStorageNode()]:
+        if node and node.GetScene():
+            slicer.mrmlScene.RemoveNode(node)
+
+
+def fingerprint(volume: Node) -> dict[str, Any]:
+    """JSON values that change when the voxels or their places do, but not on saving and reopening."""
+    scan = scanFromVolume(volume)
+    voxels, affine = scan.voxels.T, scan.affine
+    mirrored = bool(np.linalg.det(affine) < 0)
+    if mirrored:  # Slicer reverses the slices of such a volume when it loads one
+        voxels = voxels[::-1]
+        affine = affine @ [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, len(voxels) - 1], [0, 0, 0, 1]]
+    stamp = volume.GetImageData().GetMTime(), mirrored
+    if _checksums.get(volume.GetID(), (None,))[0] != stamp:
+        _checksums[volume.GetID()] = stamp, zlib.crc32(np.ascontiguousarray(voxels).data)
+    return {"crc": _checksums[volume.GetID()][1], "shape": list(scan.shape), "affine": affine.tolist()}
+
+
+def isUnchanged(volume: Node, before: dict[str, Any]) -> bool:
+    if not hasVoxels(volume):
+        return False
+    now = fingerprint(volume)
+    samePlace = np.allclose(now["affine"], before["affine"], rtol=0, atol=1e-3)
+    return samePlace and (now["crc"], now["shape"]) == (before["crc"], before["shape"])

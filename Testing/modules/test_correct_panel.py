@@ -1,0 +1,201 @@
+"""Correct and its comparison. All but the first test put a stand-in behind the real worker."""
+
+import json
+
+import numpy as np
+import pytest
+
+slicer = pytest.importorskip("slicer")
+
+VIEWS = ["MRMotionOriginal", "MRMotionCorrected", "MRMotionChange"]
+
+
+def backgrounds(app):
+    return [app.view(name).layers.GetNodeReference("backgroundVolume") for name in VIEWS]
+
+
+def window(volume):
+    return volume.GetDisplayNode().GetWindow(), volume.GetDisplayNode().GetLevel()
+
+
+@pytest.fixture
+def record(correct, load):
+    load()
+    return correct.run()
+
+
+def test_one_click_carries_a_poor_scan_through_the_real_network(app, correct, check, load):
+    volume = load()
+    correct.behave(None)
+    correct.ui.deviceComboBox.currentIndex, correct.ui.passesSpinBox.value = 1, 4
+    correct.ui.keepSpinBox.value = 0.6
+    correct.ui.changeComboBox.currentIndex = 1
+    check.ui.checkButton.click()
+    check.ui.correctButton.click()
+    correct.finish()
+    record = correct.logic.find(volume)
+    assert record, correct.ui.messageLabel.text
+    settings = record.result["settings"]
+    assert (settings["device"], settings["passes"], settings["keep"]) == ("cpu", 4, 0.6)
+    assert backgrounds(app) == [volume, record.corrected, record.volume("uncertainty")]
+    for role in ("difference", "uncertainty"):
+        assert slicer.util.arrayFromVolume(record.volume(role)).any()
+
+
+def test_voxels_and_geometry_cross_the_pipes_exactly(record, small_heads):
+    from mrmotion_slicer.volumes import scanFromVolume
+
+    scan, corrected = small_heads["moved"], scanFromVolume(record.corrected)
+    assert np.array_equal(corrected.voxels, (scan.voxels + np.roll(scan.voxels, 1, axis=1)) / 2)
+    assert np.allclose(corrected.affine, scan.affine)
+    assert np.array_equal(scanFromVolume(record.source).voxels, scan.voxels)
+    assert np.array_equal(scanFromVolume(record.volume("difference")).voxels, corrected.voxels - scan.voxels)
+
+
+def test_corrected_volume_cannot_pass_for_an_acquired_one(correct, load):
+    volume = load(name="T1")
+    volume.SetAttribute("DICOM.instanceUIDs", "1.2.3 1.2.4")
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    volume.SetAndObserveTransformNodeID(transform.GetID())
+    tree = slicer.mrmlScene.GetSubjectHierarchyNode()
+    study = tree.CreateStudyItem(tree.CreateSubjectItem(tree.GetSceneItemID(), "patient"), "study")
+    tree.CreateItem(study, volume)
+    correct.ui.passesSpinBox.value = 5
+
+    corrected = correct.run().corrected
+    assert corrected.GetName() == "Motion-corrected T1 (stand-in, 5 passes, keep 0.9)"
+    assert corrected.GetAttribute("MRMotion.SourceName") == "T1"
+    assert json.loads(corrected.GetAttribute("MRMotion.Settings"))["passes"] == 5
+    assert corrected.GetAttribute("DICOM.instanceUIDs") is None
+    assert corrected.GetParentTransformNode() is transform
+    assert tree.GetItemParent(tree.GetItemByDataNode(corrected)) == study
+    assert correct.ui.inputSelector.currentNode() is volume
+
+
+@pytest.mark.parametrize(("index", "plane"), [(0, "Axial"), (1, "Coronal"), (2, "Sagittal")])
+def test_views_are_linked_in_slice_pan_and_zoom(app, correct, record, index, plane):
+    def states():
+        nodes = [app.view(name).node for name in VIEWS]
+        return [(node.GetSliceOffset(), node.GetXYZOrigin(), node.GetFieldOfView()) for node in nodes]
+
+    correct.ui.orientationComboBox.currentIndex = index
+    correct.panel.showInViews()
+    app.settle()
+    assert [app.view(name).node.GetOrientation() for name in VIEWS] == [plane] * 3
+    users = app.view("Red").node.GetSliceOffset()
+    gestures = [
+        lambda view: view.scroll(3),
+        lambda view: view.drag("Middle", 20, 9),
+        lambda view: view.drag("Right", 0, 40),
+    ]
+    for part, (name, gesture) in enumerate(zip(VIEWS, gestures, strict=True)):
+        before = states()
+        gesture(app.view(name))
+        after = states()
+        assert after[0][part] != before[0][part]
+        assert all(np.allclose(np.hstack(state), np.hstack(after[0])) for state in after)
+    assert app.view("Red").node.GetSliceOffset() == users
+
+
+def test_original_and_corrected_share_one_window(record):
+    assert window(record.corrected) == window(record.source)
+    for volume, setting in [(record.source, (90, 60)), (record.corrected, (150, 80))]:
+        volume.GetDisplayNode().AutoWindowLevelOff()
+        volume.GetDisplayNode().SetWindowLevel(*setting)
+        assert window(record.corrected) == window(record.source) == setting
+
+
+def test_difference_diverges_from_black_at_zero(app, record):
+    display = record.volume("difference").GetDisplayNode()
+    display.SetLevel(5)
+    assert display.GetLevel() == 0
+    legend, pixels = np.split(app.view(VIEWS[2]).pixels().astype(int), [120])
+    assert (np.ptp(legend, axis=2) > 50).sum() > 500
+    warmth = pixels[..., 0] - pixels[..., 2]
+    assert min((warmth > 50).sum(), (warmth < -50).sum()) > 1000
+    assert not pixels[-1].any()
+
+
+def test_flicker_labels_what_it_shows_and_ends_on_the_corrected(app, correct, record):
+    middle = app.view(VIEWS[1]).node
+    correct.ui.flickerButton.click()
+    for volume, label in [
+        (record.source, "Original"),
+        (record.corrected, "Corrected (derived)"),
+        (record.source, "Original"),
+    ]:
+        correct.wait(lambda volume=volume: backgrounds(app)[1] is volume, seconds=20)
+        assert middle.GetLayoutLabel() == label
+    app.select("Data")
+    assert (backgrounds(app)[1], middle.GetLayoutLabel()) == (record.corrected, "Corrected (derived)")
+    assert not correct.ui.flickerButton.checked
+
+
+def test_uncertainty_is_made_on_request_for_the_same_correction(app, correct, record):
+    corrected = record.corrected
+    assert record.volume("uncertainty") is None
+    correct.ui.passesSpinBox.value = 9
+    app.view(VIEWS[0]).scroll(4)
+    offset = app.view(VIEWS[0]).node.GetSliceOffset()
+    correct.ui.changeComboBox.currentIndex = 1
+    correct.panel.onChangeView(1)
+    correct.finish()
+    assert backgrounds(app)[1:] == [corrected, record.volume("uncertainty")]
+    assert len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 4
+    assert app.view(VIEWS[2]).node.GetLayoutLabel() == "Uncertainty"
+    assert app.view(VIEWS[2]).node.GetSliceOffset() == offset
+
+
+def test_user_gets_their_layout_back(app, correct, load):
+    theirs = slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpGreenSliceView
+    app.layout.setLayout(theirs)
+    load()
+    correct.run()
+    correct.run()
+    assert app.layout.layout != theirs
+    correct.ui.compareButton.click()
+    assert app.layout.layout == theirs
+    correct.ui.compareButton.click()
+    assert app.view(VIEWS[0]).node.IsMappedInLayout()
+
+
+def test_second_run_uses_the_warm_worker_and_keeps_the_first_volume(correct, record):
+    first, processes = record.corrected, correct.processes()
+    second = correct.run()
+    assert len(processes) == 2
+    assert correct.processes() == processes
+    assert second.corrected is not first
+    assert slicer.mrmlScene.IsNodePresent(first)
+    assert len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 4
+
+
+@pytest.mark.parametrize(
+    "event", ["source edited", "corrected edited", "source deleted", "other loaded", "view changed"]
+)
+def test_comparison_closes_when_it_would_mislead(app, correct, record, load, event):
+    corrected = record.corrected
+    if event.endswith("edited"):
+        volume = record.volume(event.split()[0])
+        slicer.util.arrayFromVolume(volume)[30] = 0
+        slicer.util.arrayFromVolumeModified(volume)
+    elif event == "source deleted":
+        slicer.mrmlScene.RemoveNode(record.source)
+    elif event == "other loaded":
+        load("still", "other")
+    else:
+        app.view(VIEWS[1]).layers.SetBackgroundVolumeID(record.source.GetID())
+    app.settle()
+    assert app.layout.layout == slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
+    assert correct.ui.resultFrame.visible == (event == "view changed")
+    assert slicer.mrmlScene.IsNodePresent(corrected)
+
+
+def test_console_use_waits_for_the_result_or_raises(correct, load):
+    from mrmotion.errors import MRMotionError
+
+    volume = load()
+    logic = slicer.util.getModuleLogic("MAMOCSlicer")
+    assert logic.correct(volume, passes=3).result["settings"]["passes"] == 3
+    correct.behave("refuse")
+    with pytest.raises(MRMotionError, match="looks like CT"):
+        logic.correct(volume)
