@@ -1,6 +1,8 @@
 """The ``mrmotion`` command. Each subcommand is a module with ``add_parser``; heavy imports wait for ``run``."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -27,9 +29,14 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The status is 0 for success, 1 for a failure and 2 for a wrong call."""
     args = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may not know a letter of a file's name
     try:
         return args.run(args)
-    except MRMotionError as error:
+    except BrokenPipeError:  # as after `| head`; Python would complain again on leaving
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (MRMotionError, OSError) as error:
         print(f"mrmotion: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

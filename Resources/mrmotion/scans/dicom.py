@@ -23,7 +23,9 @@ READ_ERRORS = (
     *(struct.error, InvalidDicomError, BytesLengthException),
 )
 _MIN_SLICES = 40
-_T1_NAMES = re.compile(r"(?<![a-z])t1|mp2?[-_ ]?rage|spgr|bravo|(?<![a-z])(tf[el]|mpr)(?![a-z])", re.IGNORECASE)
+_T1_NAMES = re.compile(
+    r"(?<![a-z])t1|mp2?[-_ ]?rage|spgr|bravo|(?<![a-z])(tf[el]|mpr)(?![a-z])", re.IGNORECASE
+)
 _OTHER_NAMES = re.compile(
     r"(?<![a-z])(t2|pd|tof|sw[ia]|dwi|dti|asl|bold|inv[12])|flair|scout|locali[sz]er|survey|map|angio",
     re.IGNORECASE,
@@ -85,7 +87,9 @@ class Series:
     def __str__(self) -> str:
         first = self.headers[0]
         name = str(first.get("SeriesDescription") or first.get("ProtocolName") or "unnamed")
-        return f"series {first.get('SeriesNumber') or '?'} {name!r} ({len(self.slices)} slices, {self.files[0]})"
+        return (
+            f"series {first.get('SeriesNumber') or '?'} {name!r} ({len(self.slices)} slices, {self.files[0]})"
+        )
 
 
 def find_series(path: PathLike) -> Series:
@@ -95,7 +99,9 @@ def find_series(path: PathLike) -> Series:
         return _series_of(path)
     found = _group(filter(None, map(read_header, filter(is_dicom, files_under(path)))))
     if not found:
-        raise MRMotionError("The folder holds no DICOM images. Give a scan's file, or the folder of its series.")
+        raise MRMotionError(
+            "The folder holds no DICOM images. Give a scan's file, or the folder of its series."
+        )
     if len(found) == 1:
         return found[0]
     likely = [each for each in found if looks_like_3d_t1(each.headers[0], len(each.slices))]

@@ -21,7 +21,9 @@ def read_volume(series: Series) -> Scan:
     if not str(header.get("PhotometricInterpretation") or "MONOCHROME").startswith("MONOCHROME"):
         raise MRMotionError(COLOUR)
     slices = series.slices
-    shape = volume_shape((header.Columns, header.Rows, max(len(slices), int(header.get("NumberOfFrames") or 1))))
+    shape = volume_shape(
+        (header.Columns, header.Rows, max(len(slices), int(header.get("NumberOfFrames") or 1)))
+    )
     slices, affine = stack_slices(slices)
 
     places = defaultdict(list)
@@ -46,9 +48,13 @@ def stack_slices(slices: Sequence[Slice]) -> tuple[list[Slice], np.ndarray]:
     orientations = np.array([each.orientation for each in slices])
     orientation = np.median(orientations, axis=0)
     # Reformatted series often start with one picture that shows where the slices lie.
-    parallel = [each for each, own in zip(slices, orientations, strict=True) if abs(own - orientation).max() < 0.01]
+    parallel = [
+        each for each, own in zip(slices, orientations, strict=True) if abs(own - orientation).max() < 0.01
+    ]
     if len(parallel) < max(len(slices) - 1, 2):
-        raise MRMotionError("Its slices are not one parallel stack, as in a localiser. Give the 3D T1w series.")
+        raise MRMotionError(
+            "Its slices are not one parallel stack, as in a localiser. Give the 3D T1w series."
+        )
     normal = np.cross(*orientation.reshape(2, 3))
     ordered = sorted(parallel, key=lambda each: each.position @ normal)
     positions = np.array([each.position for each in ordered])
@@ -57,12 +63,16 @@ def stack_slices(slices: Sequence[Slice]) -> tuple[list[Slice], np.ndarray]:
         count = round(len(ordered) / (len(ordered) - repeats))
         if count > 1:
             raise several_volumes(count)
-        raise MRMotionError("Some DICOM slices are there twice. Export the series again into an empty folder.")
+        raise MRMotionError(
+            "Some DICOM slices are there twice. Export the series again into an empty folder."
+        )
     step = np.percentile(gaps, 25)
     if abs(gaps - step).max() > 0.2 * step:
         missing = int((np.round(gaps / step) - 1).clip(0).sum())
         cause = f"DICOM slices are missing ({missing} of {len(ordered) + missing})" if missing else ""
-        raise MRMotionError(f"{cause or 'Its slices are unevenly spaced'}. Copy or export the whole series again.")
+        raise MRMotionError(
+            f"{cause or 'Its slices are unevenly spaced'}. Copy or export the whole series again."
+        )
     affine = np.eye(4)
     affine[:3, :2] = orientation.reshape(2, 3).T * ordered[0].spacing[::-1]
     affine[:3, 2] = (positions[-1] - positions[0]) / (len(ordered) - 1)

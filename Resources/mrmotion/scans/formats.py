@@ -36,3 +36,8 @@ def is_dicom(path: Path) -> bool:
             return file.read(132)[128:] == b"DICM"
     except OSError:
         return False
+
+
+def is_dicom_source(path: Path) -> bool:
+    """Whether a path that stands for one scan is DICOM: only DICOM comes as a folder."""
+    return path.is_dir() or is_dicom(path)

@@ -137,7 +137,9 @@ def apply_per_axis(voxels: np.ndarray, weights: Sequence[np.ndarray]) -> np.ndar
     return second @ (first @ voxels.reshape(len(voxels), -1)).reshape(-1, *voxels.shape[1:]) @ third.T
 
 
-def window(voxels: np.ndarray, start: Sequence[int] | np.ndarray, shape: Sequence[int] | np.ndarray) -> np.ndarray:
+def window(
+    voxels: np.ndarray, start: Sequence[int] | np.ndarray, shape: Sequence[int] | np.ndarray
+) -> np.ndarray:
     """A copy of the box of ``shape`` at index ``start``, with zeros where it reaches past the array.
 
     >>> window(np.array([1, 2, 3]), [-1], [3]).tolist()

@@ -45,7 +45,7 @@ def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False
 
         found = survey(ras)
         brain = draw_mask(ras, found)
-        #GATE
+        # GATE
         if given is not None:
             if (covered := np.count_nonzero(given & brain) / np.count_nonzero(brain)) < _LEAST_OF_BRAIN:
                 raise MRMotionError(

@@ -75,7 +75,9 @@ def _as_scan(source: ScanLike) -> Scan:
         except FileNotFoundError as error:
             raise MRMotionError("The file does not exist. Check the path.") from error
         except OSError as error:
-            raise MRMotionError(f"It cannot be read: {error.strerror}. Check its path and permissions.") from error
+            raise MRMotionError(
+                f"It cannot be read: {error.strerror}. Check its path and permissions."
+            ) from error
     if hasattr(source, "dataobj"):
         return import_module("mrmotion.scans.nifti").from_nibabel(source)
     if hasattr(source, "GetDirection"):
@@ -94,7 +96,9 @@ def _read(path: Path) -> Scan:
         if not is_dicom(path):
             if suffix := volume_suffix(path):
                 return _library_for(suffix).read(path, suffix)
-            raise MRMotionError("It is not in a known format. Give a NIfTI, NRRD, MGZ, MetaImage or DICOM scan.")
+            raise MRMotionError(
+                "It is not in a known format. Give a NIfTI, NRRD, MGZ, MetaImage or DICOM scan."
+            )
 
     from mrmotion.scans.dicom import find_series
     from mrmotion.scans.dicom_volume import read_volume

@@ -27,7 +27,9 @@ def read(path: Path, suffix: str) -> Scan:
             raise MemoryError from error
         broken_affine = "direction" in str(error) or "spacing" in str(error)
         raise MRMotionError(
-            "Its affine (orientation and voxel size) is broken. Export it again." if broken_affine else DAMAGED
+            "Its affine (orientation and voxel size) is broken. Export it again."
+            if broken_affine
+            else DAMAGED
         ) from error
 
 
@@ -51,7 +53,9 @@ def to_itk(scan: Scan) -> SimpleITK.Image:
 def write(scan: Scan, path: Path, suffix: str, description: str) -> None:
     image = to_itk(scan)
     if description:
-        image.SetMetaData("descrip" if ".nii" in suffix else "Description", " ".join(description.split()))
+        image.SetMetaData(
+            "ITK_FileNotes" if ".nii" in suffix else "Description", " ".join(description.split())
+        )
     plain = path.with_name(f"scan{suffix}")
     try:
         SimpleITK.WriteImage(image, str(plain), useCompression=True, compressionLevel=1)

@@ -1,5 +1,6 @@
 """NIfTI-1 and 2, Analyze and FreeSurfer's MGZ, through nibabel."""
 
+import errno
 import gzip
 import math
 import struct
@@ -32,6 +33,8 @@ def read(path: Path, suffix: str) -> Scan:
         with LoggingOutputSuppressor():
             return from_nibabel(nibabel.load(path)) if suffix in (".hdr", ".img") else _read_one(path, suffix)
     except _READ_ERRORS as error:
+        if getattr(error, "errno", None) == errno.ENOMEM:  # from mapping the file
+            raise MemoryError from error
         raise MRMotionError(DAMAGED) from error
 
 
