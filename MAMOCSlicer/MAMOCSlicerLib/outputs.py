@@ -57,7 +57,7 @@ def _addCorrected(source: Node, scan: Scan, result: dict[str, Any]) -> Node:
         "MRMotion.Status": result["status"],
     }.items():
         volume.SetAttribute(attribute, value)
-    volume.GetDisplayNode().AutoWindowLevelOff()
+    source.CreateDefaultDisplayNodes()
     display.copyWindow(source, volume)
     return volume
 
@@ -68,7 +68,7 @@ def _addDifference(source: Node, corrected: Scan) -> Node:
     original = scanFromVolume(source)
     name = _("Correction of {name}, difference").format(name=source.GetName())
     volume = addVolume(original.with_voxels(corrected.voxels - original.voxels), source, "difference", name)
-    display.applyScale(volume, difference_scale(original), _("Corrected minus original"))
+    display.applyScale(volume, difference_scale(original))
     display.pinScale(volume, levelOnly=True)
     return volume
 
@@ -79,5 +79,5 @@ def _addUncertainty(source: Node, scan: Scan) -> Node:
     volume = addVolume(
         scan, source, "uncertainty", _("Correction of {name}, uncertainty").format(name=source.GetName())
     )
-    display.applyScale(volume, uncertainty_scale(scanFromVolume(source)), _("Spread between passes"))
+    display.applyScale(volume, uncertainty_scale(scanFromVolume(source)))
     return volume

@@ -29,9 +29,10 @@ def checkVolume(volume: Node, *, model: str | None = None, force: bool = False) 
             className="vtkMRMLLabelMapVolumeNode",
         )
     }
+    volumes["mask"].GetDisplayNode().SetSliceIntersectionThickness(1)
     for role, scores, scale, title in [
         ("motionMap", result.motion_map(), MOTION, _("Motion score")),
-        ("publishedMap", result.published_map(), PUBLISHED, _("Published DHoGM score")),
+        ("publishedMap", result.published_map(), PUBLISHED, _("DHoGM score")),
     ]:
         scores = crop(scores, box)
         scores = scores.with_voxels(np.nan_to_num(scores.voxels, nan=scale.low - 1))

@@ -111,8 +111,13 @@ def _fill(name: str, volume: Node, label: str) -> None:
 
 
 def _fit() -> None:
-    for name in VIEWS:
-        views.fit(_slice(name))
+    """Fit the views, at the slice that the user was reading in that plane."""
+    for view in map(_slice, VIEWS):
+        views.fit(view)
+        for theirs, _composite in views.userViews():
+            if theirs.GetOrientation() == view.GetOrientation():
+                view.SetSliceOffset(theirs.GetSliceOffset())
+                break
 
 
 def _memory() -> Node:

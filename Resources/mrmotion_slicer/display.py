@@ -16,22 +16,25 @@ COLOURS = "MRMotion.Colours"
 PINNED = "MRMotion.PinnedWindow"
 
 
-def applyScale(volume: Node, scale: Scale, title: str) -> None:
-    """Colour a volume by ``scale``."""
+def applyScale(volume: Node, scale: Scale, title: str = "") -> None:
+    """Colour a volume by ``scale``. A titled legend stands at the side; one without lies above the slice."""
     display = volume.GetDisplayNode()
     display.SetAndObserveColorNodeID(_colourTable(scale).GetID())
-    display.AutoWindowLevelOff()
     display.SetWindowLevelMinMax(scale.low, scale.high)
 
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(volume)
     legend.SetTitleText(title)
-    legend.SetNumberOfLabels(5)
-    legend.SetLabelFormat("%.3g")
-    legend.SetOrientation(legend.Horizontal)
-    legend.SetSize(0.11, 0.6)  # across the bar, and along it
-    legend.SetPosition(0.5, 0.99)
-    for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
-        text.SetFontSize(13)
+    legend.SetNumberOfLabels(5 if title else 3)
+    legend.SetLabelFormat("%g")
+    legend.GetLabelTextProperty().SetFontFamilyToArial()
+    # The size, across the bar and along it, also sets that of the text.
+    if title:
+        legend.SetSize(0.08, 0.5)
+        legend.SetPosition(0.99, 0.5)
+    else:
+        legend.SetOrientation(legend.Horizontal)
+        legend.SetSize(0.035, 0.7)
+        legend.SetPosition(0.5, 0.95)
 
 
 def pinScale(volume: Node, *, levelOnly: bool = False) -> None:

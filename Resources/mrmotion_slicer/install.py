@@ -5,11 +5,10 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from subprocess import CalledProcessError
 from typing import Any
-from unittest.mock import patch
 
 import slicer
 import slicer.packaging
@@ -79,15 +78,23 @@ def _torchUtils() -> Any:
 
 def _installTorch(torchUtils: Any, onProgress: Callable[[float], None]) -> None:
     # Slicer repaints only when pip prints a line, so have it print its progress as lines.
-    with patch.dict(os.environ, PIP_PROGRESS_BAR="raw"), redirect_stdout(_PipOutput(onProgress)):
-        # The extension ends by importing torch, which has crashed Slicer. Let that import fail instead.
-        sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
-        try:
-            with suppress(ModuleNotFoundError):
-                torchUtils.installTorch(askConfirmation=False, torchVersionRequirement=TORCH_VERSION)
-        finally:
-            if sys.modules["torch"] is None:
-                del sys.modules["torch"]
+    withLines = _setFor(os.environ, "PIP_PROGRESS_BAR", "raw")
+    # The extension ends by importing torch, which has crashed Slicer. Let that import fail instead.
+    withoutTorch = _setFor(sys.modules, "torch", None)
+    with withLines, withoutTorch, redirect_stdout(_PipOutput(onProgress)), suppress(ModuleNotFoundError):
+        torchUtils.installTorch(askConfirmation=False, torchVersionRequirement=TORCH_VERSION)
+
+
+@contextmanager
+def _setFor(mapping: Any, key: str, value: object) -> Iterator[None]:
+    """Add an entry for the length of a block, unless it is there already."""
+    isNew = key not in mapping
+    mapping.setdefault(key, value)
+    try:
+        yield
+    finally:
+        if isNew:
+            del mapping[key]
 
 
 class _PipOutput(io.StringIO):

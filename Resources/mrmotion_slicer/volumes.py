@@ -67,9 +67,11 @@ def addVolume(scan: Scan, source: Node, role: str, name: str, *, className: str 
     volume.SetName(scene.GenerateUniqueName(name))
     volume.SetAttribute(ROLE, role)
     volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(scan.affine))
-    slicer.util.updateVolumeFromArray(volume, scan.voxels.T)
     scene.AddNode(volume)
     volume.CreateDefaultDisplayNodes()
+    if className == SCALAR:
+        volume.GetDisplayNode().AutoWindowLevelOff()  # before the voxels come, to spare it a histogram
+    slicer.util.updateVolumeFromArray(volume, scan.voxels.T)
     volume.SetNodeReferenceID(SOURCE, source.GetID())
     volume.SetAndObserveTransformNodeID(source.GetTransformNodeID())
     hierarchy = scene.GetSubjectHierarchyNode()

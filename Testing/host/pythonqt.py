@@ -17,6 +17,7 @@ from PySide6 import QtCore, QtGui, QtUiTools, QtWidgets
 application = QtWidgets.QApplication.instance() or QtWidgets.QApplication([])
 
 NOT_IN_QT5 = {"checkStateChanged", "startCommand"}
+_signals = {}
 _wrappers = {}  # never emptied: C++ owns Slicer's widgets, so losing the last Python name deletes none
 
 
@@ -123,9 +124,12 @@ class Wrapper(metaclass=WrapperType):
 
     def _signal(self, pattern):
         meta = self._native.metaObject()
-        for method in map(meta.method, range(meta.methodCount())):
-            signature = method.methodSignature().toStdString()
-            if method.methodType() == QtCore.QMetaMethod.Signal and signature.startswith(pattern):
+        if meta.className() not in _signals:
+            methods = map(meta.method, range(meta.methodCount()))
+            signals = [each for each in methods if each.methodType() == QtCore.QMetaMethod.Signal]
+            _signals[meta.className()] = [each.methodSignature().toStdString() for each in signals]
+        for signature in _signals[meta.className()]:
+            if signature.startswith(pattern):
                 return BoundSignal(self, signature)
 
     def _by_signature(self, action, signature, slot=None):

@@ -8,10 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from mrmotion import samples
-from mrmotion.scans.geometry import resample
-from mrmotion.scans.io import load_scan
-
 ROOT = Path(__file__).parents[2]
 
 
@@ -46,14 +42,8 @@ def app(application, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def small_heads():
-    """The sample head at 2 mm."""
-    heads = {}
-    for name, path in {"still": samples.STILL, "moved": samples.MOVED}.items():
-        scan = load_scan(path)
-        steps = 2 / scan.spacing
-        heads[name] = resample(scan, (scan.shape // steps).astype(int).tolist(), scan.affine * [*steps, 1])
-    return heads
+def small_heads(small_head, small_moved_head):
+    return {"still": small_head, "moved": small_moved_head}
 
 
 @pytest.fixture

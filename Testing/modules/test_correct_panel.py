@@ -1,6 +1,8 @@
 """Correct and its comparison. All but the first test put a stand-in behind the real worker."""
 
 import json
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -146,6 +148,13 @@ def test_uncertainty_is_made_on_request_for_the_same_correction(app, correct, re
     assert app.view(VIEWS[2]).node.GetSliceOffset() == offset
 
 
+def test_comparison_opens_at_the_slice_being_read(app, correct, load):
+    load()
+    app.view("Red").scroll(7)
+    correct.run()
+    assert {app.view(name).node.GetSliceOffset() for name in VIEWS} == {app.view("Red").node.GetSliceOffset()}
+
+
 def test_user_gets_their_layout_back(app, correct, load):
     theirs = slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpGreenSliceView
     app.layout.setLayout(theirs)
@@ -199,3 +208,11 @@ def test_console_use_waits_for_the_result_or_raises(correct, load):
     correct.behave("refuse")
     with pytest.raises(MRMotionError, match="looks like CT"):
         logic.correct(volume)
+
+
+def test_console_example_in_the_docs(correct, tmp_path, monkeypatch, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "slicer.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {"slicer": slicer})
+    assert capsys.readouterr().out.startswith("poor")
+    assert {path.name for path in tmp_path.iterdir()} == {"corrected.nii.gz", "report.html"}

@@ -45,6 +45,7 @@ class Computer:
 def computer(correct, load, monkeypatch):
     load()
     computer = Computer(correct.ui)
+    monkeypatch.delenv("PIP_PROGRESS_BAR", raising=False)
     monkeypatch.delitem(sys.modules, "torch", raising=False)
     monkeypatch.setitem(sys.modules, "PyTorchUtils", SimpleNamespace(PyTorchUtilsLogic=lambda: computer))
     monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", computer.confirm)
