@@ -23,7 +23,12 @@ def main(folder):
         app.select("DHoGMSlicer")
         check = app.panel("DHoGMSlicer")
         check.ui.checkButton.click()
-        check.ui.regionsTable.selectRow(0)
+        # As a reader would: up to the ventricles, off the midline, in a window that suits the brain.
+        app.view("Red").scroll(22)
+        app.view("Yellow").scroll(16)
+        display = check.volume.GetDisplayNode()
+        display.AutoWindowLevelOff()
+        display.SetWindowLevelMinMax(0, 0.7 * display.GetWindowLevelMax())
         save(app.screenshot(), "check")
         check.ui.whereSection.collapsed, check.ui.whySection.collapsed = True, False
         save(app.panel_picture(), "why")

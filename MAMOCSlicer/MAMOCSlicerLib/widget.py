@@ -60,7 +60,6 @@ class MAMOCSlicerWidget(Panel):
 
     def exit(self) -> None:
         self._stopFlicker()
-        Panel.exit(self)
 
     @property
     def isBusy(self) -> bool:

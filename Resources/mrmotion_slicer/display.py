@@ -17,7 +17,7 @@ PINNED = "MRMotion.PinnedWindow"
 
 
 def applyScale(volume: Node, scale: Scale, title: str = "") -> None:
-    """Colour a volume by ``scale``. A titled legend stands at the side; one without lies above the slice."""
+    """Colour a volume by ``scale``. A titled legend stands at the side; one without lies under the slice."""
     display = volume.GetDisplayNode()
     display.SetAndObserveColorNodeID(_colourTable(scale).GetID())
     display.SetWindowLevelMinMax(scale.low, scale.high)
@@ -34,7 +34,7 @@ def applyScale(volume: Node, scale: Scale, title: str = "") -> None:
     else:
         legend.SetOrientation(legend.Horizontal)
         legend.SetSize(0.035, 0.7)
-        legend.SetPosition(0.5, 0.95)
+        legend.SetPosition(0.5, 0.09)
 
 
 def pinScale(volume: Node, *, levelOnly: bool = False) -> None:

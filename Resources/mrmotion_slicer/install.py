@@ -5,8 +5,8 @@ import io
 import os
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, redirect_stdout, suppress
 from subprocess import CalledProcessError
 from typing import Any
 
@@ -17,6 +17,7 @@ from slicer.i18n import tr as _
 from mrmotion.errors import MRMotionError
 
 TORCH_VERSION = ">=2.2"
+PROGRESS_STYLE = "PIP_PROGRESS_BAR"
 OTHERS = {"safetensors": ">=0.4", "einops": ">=0.7"}
 
 
@@ -77,24 +78,23 @@ def _torchUtils() -> Any:
 
 
 def _installTorch(torchUtils: Any, onProgress: Callable[[float], None]) -> None:
-    # Slicer repaints only when pip prints a line, so have it print its progress as lines.
-    withLines = _setFor(os.environ, "PIP_PROGRESS_BAR", "raw")
-    # The extension ends by importing torch, which has crashed Slicer. Let that import fail instead.
-    withoutTorch = _setFor(sys.modules, "torch", None)
-    with withLines, withoutTorch, redirect_stdout(_PipOutput(onProgress)), suppress(ModuleNotFoundError):
-        torchUtils.installTorch(askConfirmation=False, torchVersionRequirement=TORCH_VERSION)
+    with ExitStack() as stack:
+        if PROGRESS_STYLE not in os.environ:
+            os.environ[PROGRESS_STYLE] = "raw"  # Slicer repaints only when pip prints a whole line
+            stack.callback(os.environ.pop, PROGRESS_STYLE)
+        stack.enter_context(redirect_stdout(_PipOutput(onProgress)))
+        sys.meta_path.insert(0, guard := _NoTorch())
+        stack.callback(sys.meta_path.remove, guard)
+        with suppress(ModuleNotFoundError):
+            torchUtils.installTorch(askConfirmation=False, torchVersionRequirement=TORCH_VERSION)
 
 
-@contextmanager
-def _setFor(mapping: Any, key: str, value: object) -> Iterator[None]:
-    """Add an entry for the length of a block, unless it is there already."""
-    isNew = key not in mapping
-    mapping.setdefault(key, value)
-    try:
-        yield
-    finally:
-        if isNew:
-            del mapping[key]
+class _NoTorch:
+    """The extension ends by importing torch, which has crashed Slicer. This makes that import fail."""
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if name == "torch":
+            raise ModuleNotFoundError(name)
 
 
 class _PipOutput(io.StringIO):

@@ -44,7 +44,7 @@ class Panel(ScriptedLoadableModuleWidget):
         self.ui = slicer.util.childWidgetVariables(form)
         self.volume: Node = None
         self._onScreen: Node = None
-        self._restoring, self.isEntered = False, False
+        self._restoring = False
         self._defaults, self._stored = self._settings(), ""
         for name, attribute in self.SETTINGS.items():
             getattr(getattr(self.ui, name), CHANGE_SIGNALS[attribute]).connect(self._onSettingChanged)
@@ -60,10 +60,10 @@ class Panel(ScriptedLoadableModuleWidget):
     def enter(self) -> None:
         self._onScreen = None
         self.refresh()
-        self.isEntered = True
 
-    def exit(self) -> None:
-        self.isEntered = False
+    @property
+    def isEntered(self) -> bool:
+        return self.parent.isEntered
 
     @property
     def isBusy(self) -> bool:

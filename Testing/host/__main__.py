@@ -6,6 +6,7 @@ PYTHONPATH=Testing python -m host DHoGMSlicer MAMOCSlicer
 import sys
 import tempfile
 import unittest
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 from host.application import Application
@@ -13,7 +14,7 @@ from host.shipped import OnlyShipped
 
 
 def main(folders):
-    sys.meta_path.insert(0, OnlyShipped())
+    sys.meta_path[sys.meta_path.index(PathFinder)] = OnlyShipped
     with tempfile.TemporaryDirectory() as home:
         app = Application([Path(folder).resolve() for folder in folders], home)
         sys.excepthook = app.record_exception

@@ -78,6 +78,9 @@ class qSlicerMainWindow(QtWidgets.QStackedWidget):
 
 
 class qSlicerScriptedLoadableModuleWidget(QtWidgets.QWidget):
+    isEntered = QtCore.Property(bool, lambda self: self._entered)
+    _entered = False
+
     def self(self):
         return self._widget
 
@@ -208,12 +211,14 @@ class Application:
     def select(self, name):
         """Switch module. A name that is not ours stands for any other module of Slicer's."""
         if self.current:
-            self.current._widget.exit()
+            self.current._entered = False
+            getattr(self.current._widget, "exit", lambda: None)()
         self.current = (
             pythonqt.unwrap(self.modules[name].widgetRepresentation()) if name in self.modules else None
         )
         if self.current:
             self.window.setCurrentIndex(self.window.addWidget(self.current))
+            self.current._entered = True
             self.current._widget.enter()
 
     def show(self, volume):

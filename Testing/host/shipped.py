@@ -1,6 +1,7 @@
 """The packages that a fresh Slicer 5.12 has, as far as we may want them."""
 
 import sys
+from importlib.machinery import PathFinder
 
 SLICER = {"ctk", "qt", "SampleData", "slicer", "vtk", "vtkmodules"}
 BUNDLED = {"highdicom", "numpy", "packaging", "PIL", "pydicom", "scipy", "SimpleITK"}
@@ -8,9 +9,11 @@ OURS = {"DHoGMSlicer", "DHoGMSlicerLib", "MAMOCSlicer", "MAMOCSlicerLib", "mrmot
 AVAILABLE = SLICER | BUNDLED | OURS | sys.stdlib_module_names
 
 
-class OnlyShipped:
-    """First in ``sys.meta_path``, this makes every other package look uninstalled."""
+class OnlyShipped(PathFinder):
+    """In place of Python's own finder, this makes every other package look uninstalled."""
 
-    def find_spec(self, name, path, target=None):
-        if path is None and name not in AVAILABLE and not name.startswith("_sysconfigdata"):
-            raise ModuleNotFoundError(f"Slicer does not ship {name}", name=name)
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        if path is not None or name in AVAILABLE or name.startswith("_sysconfigdata"):
+            return super().find_spec(name, path, target)
+        return None

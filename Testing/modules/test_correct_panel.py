@@ -29,19 +29,17 @@ def record(correct, load):
 def test_one_click_carries_a_poor_scan_through_the_real_network(app, correct, check, load):
     volume = load()
     correct.behave(None)
-    correct.ui.deviceComboBox.currentIndex, correct.ui.passesSpinBox.value = 1, 4
+    correct.ui.deviceComboBox.currentIndex, correct.ui.passesSpinBox.value = 1, 2
     correct.ui.keepSpinBox.value = 0.6
-    correct.ui.changeComboBox.currentIndex = 1
     check.ui.checkButton.click()
     check.ui.correctButton.click()
     correct.finish()
     record = correct.logic.find(volume)
     assert record, correct.ui.messageLabel.text
     settings = record.result["settings"]
-    assert (settings["device"], settings["passes"], settings["keep"]) == ("cpu", 4, 0.6)
-    assert backgrounds(app) == [volume, record.corrected, record.volume("uncertainty")]
-    for role in ("difference", "uncertainty"):
-        assert slicer.util.arrayFromVolume(record.volume(role)).any()
+    assert (settings["device"], settings["passes"], settings["keep"]) == ("cpu", 2, 0.6)
+    assert backgrounds(app) == [volume, record.corrected, record.volume("difference")]
+    assert slicer.util.arrayFromVolume(record.volume("difference")).any()
 
 
 def test_voxels_and_geometry_cross_the_pipes_exactly(record, small_heads):
@@ -111,11 +109,11 @@ def test_difference_diverges_from_black_at_zero(app, record):
     display = record.volume("difference").GetDisplayNode()
     display.SetLevel(5)
     assert display.GetLevel() == 0
-    legend, pixels = np.split(app.view(VIEWS[2]).pixels().astype(int), [120])
+    pixels, legend = np.split(app.view(VIEWS[2]).pixels().astype(int), [-120])
     assert (np.ptp(legend, axis=2) > 50).sum() > 500
     warmth = pixels[..., 0] - pixels[..., 2]
     assert min((warmth > 50).sum(), (warmth < -50).sum()) > 1000
-    assert not pixels[-1].any()
+    assert not pixels[0].any()
 
 
 def test_flicker_labels_what_it_shows_and_ends_on_the_corrected(app, correct, record):

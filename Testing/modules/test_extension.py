@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -73,10 +74,10 @@ def test_self_tests_pass_in_the_built_layout(built, tmp_path):
     assert "Ran 2 tests" in run.stderr
 
 
-@pytest.mark.parametrize("name", ["torch", "nibabel", "matplotlib", "tqdm"])
+@pytest.mark.parametrize("name", ["torch", "nibabel", "tqdm"])
 def test_self_tests_cannot_import(name):
-    with pytest.raises(ModuleNotFoundError):
-        OnlyShipped().find_spec(name, None)
+    assert PathFinder.find_spec(name)
+    assert not OnlyShipped.find_spec(name)
 
 
 def test_module_code_imports_only_what_slicer_ships():

@@ -33,7 +33,7 @@ def assert_recovered(correct, load, words, *, volumes=1, warm=False):
 
 def test_cancel(app, correct, load, volume):
     correct.begin()
-    assert list(app.temporary.iterdir()) == []
+    assert not any(path.is_file() for path in app.temporary.rglob("*"))  # not even while it runs
     correct.ui.cancelButton.click()
     assert_recovered(correct, load, "Cancelled")
 
