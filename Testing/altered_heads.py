@@ -1,4 +1,4 @@
-"""Real heads altered into those that users have. Each takes and gives a scan in RAS order and its true mask."""
+"""Heads altered into those that users have. Each takes and gives a scan in RAS order and its true mask."""
 
 from functools import partial
 
@@ -107,7 +107,7 @@ def at_2_mm(scan, mask):
 
 
 def moved(scan, mask):
-    """A third of the k-space planes come from the head 6 mm away: worse than any scan that would be read."""
+    """A third of the k-space planes come from the head 6 mm away."""
     planes = np.fft.rfftn(scan.voxels, axes=(2, 1))
     spoilt = np.random.default_rng(0).random(planes.shape[1]) < 0.33
     spoilt[:3] = False
@@ -118,7 +118,7 @@ def moved(scan, mask):
 
 
 def cut(scan, mask, *, axis, share):
-    """The field of view misses a share of the brain: at the low end of the axis, or if negative, the high end."""
+    """The view misses a share of the brain: at the low end of the axis, or if negative, the high end."""
     box = [slice(None)] * 3
     place = int(np.quantile(np.nonzero(mask)[axis], share % 1))
     box[axis] = slice(place, None) if share > 0 else slice(0, place)
@@ -135,8 +135,8 @@ def repainted(scan, mask, *, fluid, grey):
     value = level(scan, mask)
     tissue = mask & (value > 0.45)
     value = value * 0.83 * (smooth(tissue, 15) + 1e-6) / (smooth(value * tissue, 15) + 1e-6)
-    middle = np.median(value[mask & (value > 0.35) & (value < 0.8)])
-    inside = np.interp(value, [0.4 * middle, 0.85 * middle, 1.15 * middle, 0.92], [fluid, grey, grey, 1])
+    # By volume, a brain is about an eighth fluid, half grey matter and the rest white.
+    inside = np.interp(value, np.percentile(value[mask], [3, 18, 48, 68]), [fluid, grey, grey, 1])
     painted = smooth(np.where(mask, inside, level(scan, mask)), 0.5)
     return scan.with_voxels(np.abs(painted + 0.04 * noise(scan))), mask
 

@@ -178,5 +178,6 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, mrmotion.cli; mrmotion.cli.build_parser(); print({'torch', 'nibabel', 'scipy'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+    code = "import sys, mrmotion.cli; mrmotion.cli.build_parser(); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"torch", "nibabel", "scipy"}

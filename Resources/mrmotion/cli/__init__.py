@@ -1,4 +1,4 @@
-"""The ``mrmotion`` command. Each subcommand is a module with ``add_parser``; heavy imports wait for ``run``."""
+"""The ``mrmotion`` command. Each subcommand's module has ``add_parser``; heavy imports wait for ``run``."""
 
 import argparse
 import io

@@ -2,19 +2,19 @@
 
 import csv
 import json
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from mrmotion.cohort.sources import Source, stem
-from mrmotion.errors import MRMotionError
 
 _COLUMNS = ("site", "site_id", "site_name", "centre", "center", "institution", "scanner")
 _LEAST_SCANS_IN_A_FOLDER = 5
 
 
 def find_sites(sources: Sequence[Source]) -> list[str]:
-    """From ``participants.tsv``, else the sidecar's institution, else the top folder where that holds many scans."""
+    """From ``participants.tsv``, else the sidecar's institution, else a top folder of many scans."""
     listed = _listed_sites(sources[0].root / "participants.tsv")
     tops = [source.name.parts[0] if len(source.name.parts) > 1 else "" for source in sources]
     by_folder = len(sources) >= _LEAST_SCANS_IN_A_FOLDER * len(Counter(tops))
@@ -29,15 +29,17 @@ def _listed_sites(path: Path) -> dict[str, str]:
     if not path.is_file():
         return {}
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             rows = [[cell.strip() for cell in row] for row in csv.reader(file, delimiter="\t") if any(row)]
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise MRMotionError(f"Cannot read {path} ({error}). Save it as UTF-8 text with tabs.") from error
+    except (OSError, csv.Error):
+        rows = []
     header = [title.lower() for title in rows[0]] if rows else []
-    if "participant_id" not in header:
-        raise MRMotionError(
-            f"{path} must start with a row of tab-separated titles, participant_id among them."
+    if "participant_id" not in header:  # no reason to stop a study
+        logging.getLogger(__name__).warning(
+            "Sites are not taken from %s: it must be UTF-8 with tabs, and start with a participant_id title.",
+            path,
         )
+        return {}
     column = next((name for name in _COLUMNS if name in header), "")
     people = [dict(zip(header, row, strict=False)) for row in rows[1:]]
     return {

@@ -4,12 +4,11 @@ import hashlib
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from mrmotion.cohort.derivatives import DESCRIPTION, is_ours
-from mrmotion.errors import MRMotionError
 from mrmotion.scans.formats import is_dicom, volume_suffix
 
 _BIDS_NAME = re.compile(r"sub-[^_]+(_[^_-]+-[^_]+)*_(?P<suffix>[A-Za-z0-9]+)")
@@ -21,7 +20,7 @@ _NOT_RAW = ("derivatives", "sourcedata", "code", "stimuli")
 class Source:
     """One scan. ``path`` is as the user gave it, or leads from there.
 
-    ``name`` is its path from ``root`` without the ending. No two scans of a run share it, and outputs take it.
+    ``name`` is its path from ``root`` without the ending. Outputs take it, so no two scans share it.
     """
 
     path: str
@@ -56,8 +55,10 @@ def stem(path: Path) -> str:
 def with_entity(name: str, key: str, value: str, suffix: str | None = None) -> str:
     """Add a BIDS entity to a name, or extend the one it has, and perhaps change the suffix.
 
-    >>> with_entity("sub-01_T1w", "desc", "mamoc"), with_entity("sub-01_desc-preproc_T1w", "desc", "check", "qc")
-    ('sub-01_desc-mamoc_T1w', 'sub-01_desc-preproc+checkT1w_qc')
+    >>> with_entity("sub-01_T1w", "desc", "mamoc")
+    'sub-01_desc-mamoc_T1w'
+    >>> with_entity("sub-01_desc-preproc_T1w", "desc", "check", "qc")
+    'sub-01_desc-preproc+checkT1w_qc'
     """
     if not _BIDS_NAME.fullmatch(name):
         return f"{name}_{key}-{value}" + (f"_{suffix}" if suffix else "")
@@ -84,18 +85,21 @@ def _root(given: list[Path], scans: set[Path]) -> Path:
 
 
 def _scans_under(top: Path) -> list[Path]:
-    volumes, dicom = [], []
-    for folder, files in _walk(top):
+    volumes: list[Path] = []
+    unreadable: list[OSError] = []
+    dicom = []
+    for folder, files in _walk(top, unreadable.append):
         volumes += filter(_is_wanted, files)
         others = [file for file in files if not volume_suffix(file) and file.name != "DICOMDIR"]
         if first := next(filter(is_dicom, others), None):
             dicom.append((folder, first, next(filter(is_dicom, reversed(others))), len(others)))
-    return sorted(volumes + _dicom_scans(dicom))
+    # A folder that cannot be read gets a row, so that its scans are not left out in silence.
+    return sorted(volumes + _dicom_scans(dicom) + [Path(error.filename) for error in unreadable])
 
 
-def _walk(top: Path) -> Iterator[tuple[Path, list[Path]]]:
-    seen, unreadable = set(), list[OSError]()
-    for parent, folders, names in os.walk(top, onerror=unreadable.append, followlinks=True):
+def _walk(top: Path, unreadable: Callable[[OSError], None]) -> Iterator[tuple[Path, list[Path]]]:
+    seen = set()
+    for parent, folders, names in os.walk(top, onerror=unreadable, followlinks=True):
         folder = Path(parent)
         if (real := folder.resolve()) in seen or (folder != top and DESCRIPTION in names and is_ours(folder)):
             folders.clear()
@@ -104,8 +108,6 @@ def _walk(top: Path) -> Iterator[tuple[Path, list[Path]]]:
         bids = DESCRIPTION in names or any(name.startswith("sub-") for name in folders)
         folders[:] = sorted(name for name in folders if name[0] != "." and not (bids and name in _NOT_RAW))
         yield folder, [folder / name for name in sorted(names) if name[0] != "."]
-    for error in unreadable:
-        raise MRMotionError(f"Cannot look inside {error.filename}: {error.strerror}. Check its permissions.")
 
 
 def _is_wanted(file: Path) -> bool:

@@ -100,7 +100,7 @@ def find_series(path: PathLike) -> Series:
     found = _group(filter(None, map(read_header, filter(is_dicom, files_under(path)))))
     if not found:
         raise MRMotionError(
-            "The folder holds no DICOM images. Give a scan's file, or the folder of its series."
+            "No scan was found: the folder holds no DICOM images. Give a T1w's file, or its series' folder."
         )
     if len(found) == 1:
         return found[0]
@@ -110,9 +110,7 @@ def find_series(path: PathLike) -> Series:
         return likely[0]
     problem = f"{len(likely)} series that look" if likely else "no series that looks"
     choices = "; ".join(map(str, (likely or found)[:20]))
-    raise MRMotionError(
-        f"The folder holds {problem} like a 3D T1w. To choose one, give any of its files. The choices: {choices}."
-    )
+    raise MRMotionError(f"The folder holds {problem} like a 3D T1w. To choose, give one file of: {choices}.")
 
 
 def read_header(path: Path) -> Dataset | None:
@@ -126,7 +124,7 @@ def read_header(path: Path) -> Dataset | None:
 
 
 def looks_like_3d_t1(header: Dataset, files: int) -> bool:
-    """A guess from one header of a series of so many files. The gate, which sees the voxels, has the last word."""
+    """A guess from one header of a series of so many files. The gate has the last word."""
     first = Series((header,)).slices[0]
     if (
         header.get("Modality") != "MR"
@@ -160,7 +158,7 @@ def _group(headers: Iterable[Dataset]) -> list[Series]:
 
 
 def _stack(header: Dataset) -> tuple:
-    """What the images of one stack share. A series may also hold other echoes, phase, or a reference image."""
+    """What the images of one stack share. A series may also hold other echoes, or the phase."""
     shared = [str(header.get(key)) for key in ("SeriesInstanceUID", "EchoNumbers", "Rows", "Columns")]
     return (*shared, _image_type(header))
 

@@ -52,5 +52,5 @@ def files_under(folder: Path) -> list[Path]:
 
 def unwritable(path: Path, error: OSError) -> MRMotionError:
     return MRMotionError(
-        f"Cannot write {path}: {error.strerror or error}. Choose a folder that you can write to and that has room."
+        f"Cannot write {path}: {error.strerror or error}. Choose a writable folder with room."
     )

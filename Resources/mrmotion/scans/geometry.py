@@ -53,7 +53,7 @@ def resample(scan: Scan, shape: Sequence[int], affine: np.ndarray, *, order: int
 
 
 def coarsen(scan: Scan, spacing: float) -> Scan:
-    """A small copy with cubic voxels of ``spacing`` mm along the scan's own axes, averaged against aliasing."""
+    """A copy with cubic voxels of ``spacing`` mm along the scan's own axes, averaged against aliasing."""
     steps = spacing / scan.spacing
     shape = np.maximum(np.round(scan.shape / steps), 1).astype(int)
     mapping = np.diag([*steps, 1.0])
@@ -107,7 +107,18 @@ def _rearrange(scan: Scan, order: np.ndarray, flipped: np.ndarray) -> Scan:
     for axis in axes:
         affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
         affine[:, axis] *= -1
-    return Scan(np.ascontiguousarray(voxels), affine)
+    return Scan(_in_row_order(voxels), affine)
+
+
+def _in_row_order(voxels: np.ndarray) -> np.ndarray:
+    """`numpy.ascontiguousarray`, but quick on files' column order: planes are turned in the cache."""
+    fastest = int(np.abs(voxels.strides).argmin())
+    if fastest == 2 or not all(voxels.strides):
+        return np.ascontiguousarray(voxels)
+    result = np.empty(voxels.shape, voxels.dtype)
+    for target, plane in zip(*(np.moveaxis(each, 1 - fastest, 0) for each in (result, voxels)), strict=True):
+        target[...] = plane.copy(order="K")
+    return result
 
 
 def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, order: int) -> np.ndarray:
@@ -127,7 +138,7 @@ def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, orde
 
 def _gaussian_weights(positions: np.ndarray, size: int, sigma: float) -> np.ndarray:
     distance = np.abs(positions.clip(0, size - 1)[:, None] - np.arange(size)) / sigma
-    weights = np.exp(-0.5 * distance**2) * (distance < 4)  # tinier weights would be slow subnormal numbers
+    weights = np.exp(-0.5 * distance**2) * (distance < 4)  # subnormal weights would be slow
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -152,7 +163,7 @@ def window(
 
 
 def fourier_resize(voxels: np.ndarray, shape: Sequence[int] | np.ndarray) -> np.ndarray:
-    """The same field of view in another number of voxels, by cropping or padding k-space. Voxel 0 stays put."""
+    """The same field of view in another number of voxels, by cropping or padding k-space. Voxel 0 stays."""
     from scipy import fft
 
     for axis, (before, after) in enumerate(zip(voxels.shape, shape, strict=True)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mrmotion.errors import MRMotionError
+from mrmotion.scans.gate import require_t1_brain
 from mrmotion.scans.geometry import resample, to_ras
 from mrmotion.scans.io import ScanLike, load_scan, naming
 from mrmotion.scans.mask import draw_mask
@@ -45,7 +46,8 @@ def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False
 
         found = survey(ras)
         brain = draw_mask(ras, found)
-        # GATE
+        if not force:
+            require_t1_brain(ras, found)
         if given is not None:
             if (covered := np.count_nonzero(given & brain) / np.count_nonzero(brain)) < _LEAST_OF_BRAIN:
                 raise MRMotionError(

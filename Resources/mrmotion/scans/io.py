@@ -58,7 +58,7 @@ def naming(source: ScanLike) -> Iterator[None]:
         yield
     except MemoryError as error:
         raise MRMotionError(
-            f"{prefix}There is not enough memory for this scan. Close other programs, or crop or downsample it."
+            f"{prefix}There is not enough memory for this scan. Close other programs, or downsample it."
         ) from error
     except MRMotionError as error:
         if not str(error).startswith(prefix):
@@ -89,10 +89,13 @@ def _as_scan(source: ScanLike) -> Scan:
 
 
 def _read(path: Path) -> Scan:
-    if not path.is_dir():
+    # Each is opened first, so that a lack of permission is not taken for damage.
+    if path.is_dir():
+        os.scandir(path).close()
+    else:
         if not path.stat().st_size:
             raise MRMotionError("The file is empty. Copy or export it again.")
-        path.open("rb").close()  # so that a lack of permission is not taken for damage
+        path.open("rb").close()
         if not is_dicom(path):
             if suffix := volume_suffix(path):
                 return _library_for(suffix).read(path, suffix)

@@ -1,4 +1,4 @@
-"""A coarse survey of a scan by a small U-Net, run in NumPy: where the brain is, and what contrast it has.
+"""A coarse survey of a scan by a small U-Net, run in NumPy, to find the brain.
 
 The network sees 4 mm voxels. It predicts the distance to the brain's surface, which is smooth, so
 interpolating it places that surface to about a millimetre. ``training/brain_survey.py`` fits it.
@@ -14,14 +14,13 @@ import numpy as np
 from scipy import ndimage
 
 from mrmotion.errors import MRMotionError
-from mrmotion.scans.geometry import coarsen, smooth
+from mrmotion.scans.geometry import bounding_box, coarsen, resample, smooth
 from mrmotion.scans.scan import Scan
 
 WEIGHTS = Path(__file__).parents[1] / "models" / "brain-survey.npz"
 FORMAT_VERSION = 1
 SPACING_MM = 4.0
 DEPTH_UNIT_MM = 8.0
-CONTRASTS = ("T1", "T2", "FLAIR")
 
 # name: (kernel side, stride, channels in, channels out)
 LAYERS = {
@@ -37,8 +36,7 @@ LAYERS = {
     "middle_out": (3, 1, 40, 40),
     "from_middle": (1, 1, 40, 8 * 24),
     "fine_out": (3, 1, 24, 24),
-    "maps": (1, 1, 24, 8 * 2),
-    "contrast": (1, 1, 40, len(CONTRASTS)),
+    "depth": (1, 1, 24, 8),
 }
 STRIDE = 8
 _MIN_SIDE = 56
@@ -48,16 +46,13 @@ _MAX_EXTENT_MM = 700
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """What the network saw. The maps lie on the grid of ``coarse``, the scan at 4 mm.
+    """``coarse`` is the scan at 4 mm, and ``depth``, on its grid, the millimetres below the brain's surface.
 
-    ``depth`` is millimetres below the brain's surface (negative outside; it levels off at 8), ``white`` the
-    share of white matter, and ``contrast`` the log-odds of each of `CONTRASTS` on a last axis.
+    It is negative outside the brain, and means little beyond 8 mm either way.
     """
 
     coarse: Scan
     depth: np.ndarray
-    white: np.ndarray
-    contrast: np.ndarray
 
     @property
     def brain(self) -> np.ndarray:
@@ -66,6 +61,20 @@ class Survey:
     @property
     def millilitres(self) -> float:
         return float(self.brain.sum() * SPACING_MM**3 / 1000)
+
+    def depth_on(self, grid: Scan) -> np.ndarray:
+        """The depth at each voxel of another scan of the same head."""
+        # One more voxel all round, so that a brain at the edge of the field of view does not fade out.
+        shift = np.eye(4)
+        shift[:3, 3] = -1
+        padded = Scan(np.pad(self.depth, 1, mode="edge"), self.coarse.affine @ shift)
+        return resample(padded, grid.shape, grid.affine).voxels
+
+    def box_on(self, grid: Scan) -> tuple[slice, ...]:
+        """A box round the brain, in the voxels of the surveyed scan."""
+        corners = np.array([[side.start - 1, side.stop] for side in bounding_box(self.brain)] + [[1, 1]])
+        limits = np.linalg.solve(grid.affine, self.coarse.affine @ corners)[:3]
+        return tuple(slice(max(int(low), 0), int(high) + 2) for low, high in limits)
 
     @property
     def has_brain(self) -> bool:
@@ -76,7 +85,7 @@ def survey(scan: Scan) -> Survey:
     """Survey a scan whose axes are in RAS order."""
     if (extent := (scan.spacing * scan.shape).max()) > _MAX_EXTENT_MM:
         raise MRMotionError(
-            f"Its header makes it {extent:.0f} mm across, which is no head. Check the voxel size and its unit."
+            f"Its header makes it {extent:.0f} mm across, which is no head. Check the voxel size."
         )
     layers = _shipped_weights()
     coarse = coarsen(scan, SPACING_MM)
@@ -84,16 +93,13 @@ def survey(scan: Scan) -> Survey:
     missing = np.maximum(_MIN_SIDE - np.array(coarse.shape), -np.array(coarse.shape) % STRIDE)
     before = missing // 2
     inputs = np.pad(network_inputs(coarse.voxels), [*zip(before, missing - before, strict=True), (0, 0)])
-    maps, contrast = network(inputs[None], lambda name, features: _convolve(features, name, layers))
-    for axis in (1, 2, 3):
-        contrast = contrast.repeat(4, axis)
+    depth = network(inputs[None], lambda name, features: convolve(features, name, layers))
     inside = (0, *map(slice, before, before + coarse.shape))
-    maps = maps[inside]
-    return Survey(coarse, _one_solid(maps[..., 0] * DEPTH_UNIT_MM), maps[..., 1].clip(0, 1), contrast[inside])
+    return Survey(coarse, _one_solid(depth[inside] * DEPTH_UNIT_MM))
 
 
 def network_inputs(voxels: np.ndarray) -> np.ndarray:
-    """Brightness relative to the whole head, and relative to the surroundings, which a bias field leaves alone."""
+    """Brightness relative to the whole head, and to the surroundings, which a bias field leaves alone."""
     voxels = (voxels - np.percentile(voxels[::2, ::2, ::2], 0.5)).clip(0)
     bright = voxels[voxels > voxels.mean()]
     if bright.size:
@@ -102,7 +108,7 @@ def network_inputs(voxels: np.ndarray) -> np.ndarray:
     return np.stack([voxels, voxels / surroundings], axis=-1).astype(np.float32)
 
 
-def network(inputs: Any, layer: Callable[[str, Any], Any]) -> tuple[Any, Any]:
+def network(inputs: Any, layer: Callable[[str, Any], Any]) -> Any:
     """The U-Net, on NumPy arrays or torch tensors of [batch, x, y, z, channel]. ``layer`` convolves."""
 
     def block(name: str, features: Any) -> Any:
@@ -115,7 +121,7 @@ def network(inputs: Any, layer: Callable[[str, Any], Any]) -> tuple[Any, Any]:
         coarse = block(name, coarse)
     middle = block("middle_out", middle + _unfold(layer("from_coarse", coarse)))
     fine = block("fine_out", fine + _unfold(layer("from_middle", middle)))
-    return _unfold(layer("maps", fine)), layer("contrast", middle)
+    return _unfold(layer("depth", fine))[..., 0]
 
 
 def _one_solid(depth: np.ndarray) -> np.ndarray:
@@ -138,7 +144,8 @@ def _unfold(features: Any) -> Any:
     return cells.reshape(batch, 2 * x, 2 * y, 2 * z, channels // 8)
 
 
-def _convolve(features: np.ndarray, name: str, weights: Mapping[str, np.ndarray]) -> np.ndarray:
+def convolve(features: np.ndarray, name: str, weights: Mapping[str, np.ndarray]) -> np.ndarray:
+    """One layer in NumPy, on a batch of one."""
     side, stride, _, channels = LAYERS[name]
     padded = np.pad(features[0], [((side - stride) // 2,) * 2] * 3 + [(0, 0)])
     windows = np.lib.stride_tricks.sliding_window_view(padded, (side,) * 3, axis=(0, 1, 2))

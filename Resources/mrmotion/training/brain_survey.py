@@ -1,4 +1,4 @@
-"""The recipe of ``models/brain-survey.npz``, the network behind the brain mask and the gate.
+"""The recipe of ``models/brain-survey.npz``, the network behind the brain mask.
 
     python -m mrmotion.training.brain_survey DATA -o brain-survey.npz
 
@@ -18,21 +18,27 @@ from tqdm import trange
 from mrmotion.scans.files import atomic_write
 from mrmotion.scans.io import load_scan
 from mrmotion.scans.survey import FORMAT_VERSION, LAYERS, network
-from mrmotion.training.brain_survey_data import NO_CONTRAST, Anatomy, anatomy_of, draw_example
+from mrmotion.training.brain_survey_data import Anatomy, anatomy_of, draw_example
 
-STEPS = 3500
+STEPS = 2800
 BATCH = 2
 
 
 def read_heads(data: Path) -> list[Anatomy]:
     with (data / "manifest.tsv").open(encoding="utf-8") as manifest:
-        paths = [data / row["path"] for row in csv.DictReader(manifest, delimiter="\t") if row["use"] == "train"]
+        paths = [
+            data / row["path"] for row in csv.DictReader(manifest, delimiter="\t") if row["use"] == "train"
+        ]
     heads = []
     for path in paths:
         if path.parent.name == "heads":  # few, but from many scanners, so each counts three times
-            heads += 3 * [anatomy_of(load_scan(path), load_scan(path.parent / "masks" / path.name), tight=False)]
+            heads += 3 * [
+                anatomy_of(load_scan(path), load_scan(path.parent / "masks" / path.name), tight=False)
+            ]
         elif path.parent.name == "ixi-2mm":
-            heads.append(anatomy_of(load_scan(path), load_scan(path.parent / "labels" / path.name), tight=True))
+            heads.append(
+                anatomy_of(load_scan(path), load_scan(path.parent / "labels" / path.name), tight=True)
+            )
     return heads
 
 
@@ -45,7 +51,7 @@ def fit(heads: list[Anatomy], output: Path, *, steps: int = STEPS, seed: int = 0
         fan_in = side**3 * inputs
         weights[f"{name}.weight"] = (torch.randn(outputs, fan_in) * 0.7 / fan_in**0.5).requires_grad_()
         weights[f"{name}.bias"] = torch.zeros(outputs, requires_grad=True)
-    hidden = [name for name in weights if name.endswith("weight") and not name.startswith(("maps", "contrast"))]
+    hidden = [name for name in weights if name.endswith("weight") and name != "depth.weight"]
     matrices = [weights[name] for name in hidden]
     momenta = [torch.zeros_like(matrix) for matrix in matrices]
     adam = torch.optim.Adam([value for name, value in weights.items() if name not in hidden])
@@ -58,7 +64,7 @@ def fit(heads: list[Anatomy], output: Path, *, steps: int = STEPS, seed: int = 0
         adam.step()
         adam.zero_grad()
         for matrix, momentum in zip(matrices, momenta, strict=True):
-            _muon_step(matrix, momentum, 0.012 * rate)
+            _muon_step(matrix, momentum, 0.015 * rate)
         if step % 250 == 0 or step == steps:
             arrays = {name: value.detach().numpy().astype(np.float16) for name, value in weights.items()}
             with atomic_write(output) as partial:
@@ -70,12 +76,15 @@ def convolve(features: torch.Tensor, name: str, weights: dict[str, torch.Tensor]
     side, stride, inputs, outputs = LAYERS[name]
     kernel = weights[f"{name}.weight"].view(outputs, side, side, side, inputs).movedim(-1, 1)
     bias = weights[f"{name}.bias"]
-    return functional.conv3d(features.movedim(-1, 1), kernel, bias, stride, (side - stride) // 2).movedim(1, -1)
+    return functional.conv3d(features.movedim(-1, 1), kernel, bias, stride, (side - stride) // 2).movedim(
+        1, -1
+    )
 
 
 @torch.no_grad()
 def _muon_step(matrix: torch.Tensor, momentum: torch.Tensor, rate: float) -> None:
     """Step along the orthogonalised momentum. torch's own Muon works in bfloat16, which most CPUs emulate."""
+    assert matrix.grad is not None
     momentum.mul_(0.92).add_(matrix.grad)
     update = matrix.grad + 0.92 * momentum
     tall = update.shape[0] > update.shape[1]
@@ -87,18 +96,11 @@ def _muon_step(matrix: torch.Tensor, momentum: torch.Tensor, rate: float) -> Non
     matrix.grad = None
 
 
-def _loss(
-    weights: dict[str, torch.Tensor], inputs: torch.Tensor, targets: torch.Tensor, contrast: torch.Tensor
-) -> torch.Tensor:
-    maps, logits = network(inputs, lambda name, features: convolve(features, name, weights))
-    depth, white = maps.unbind(-1)
-    true_depth, true_white = targets.unbind(-1)
+def _loss(weights: dict[str, torch.Tensor], inputs: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    depth = network(inputs, lambda name, features: convolve(features, name, weights))
     # Beyond the level at which the target is clipped, any larger distance is as right.
-    depth = torch.where((true_depth.abs() == 1) & (depth * true_depth > 1), true_depth, depth)
-    brain = (true_depth > 0).float()
-    loss = functional.smooth_l1_loss(depth, true_depth, beta=0.15) + (brain * (white - true_white) ** 2).mean() * 2
-    classes = torch.where(functional.avg_pool3d(brain, 4) > 0.7, contrast.view(-1, 1, 1, 1), NO_CONTRAST)
-    return loss + 0.15 * functional.cross_entropy(logits.movedim(-1, 1), classes, reduction="none").mean()
+    depth = torch.where((target.abs() == 1) & (depth * target > 1), target, depth)
+    return functional.smooth_l1_loss(depth, target, beta=0.15)
 
 
 if __name__ == "__main__":

@@ -13,12 +13,13 @@ from scipy.spatial.transform import Rotation
 
 from mrmotion.scans import Scan
 from mrmotion.scans.geometry import coarsen, resample, smooth, to_ras
-from mrmotion.scans.survey import CONTRASTS, DEPTH_UNIT_MM, SPACING_MM, network_inputs
+from mrmotion.scans.survey import DEPTH_UNIT_MM, SPACING_MM, network_inputs
 
 SIDE = 48
 STORED_MM = 3.0
-NO_CONTRAST = -100  # torch's cross-entropy ignores this class
-_GRID = np.stack(np.meshgrid(*[(np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2) * SPACING_MM] * 3, indexing="ij"), -1)
+_GRID = np.stack(
+    np.meshgrid(*[(np.arange(SIDE, dtype=np.float32) - (SIDE - 1) / 2) * SPACING_MM] * 3, indexing="ij"), -1
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,9 @@ def anatomy_of(head: Scan, labels: Scan, *, tight: bool) -> Anatomy:
 
     level = head.voxels / np.percentile(head.voxels[brain], 80)
     for _ in range(3):  # flatten the bias field, so that white matter is 1 everywhere
-        white = brain & (level > 0.87 * smooth(level * brain, 20 / spacing) / (smooth(brain, 20 / spacing) + 1e-6) / 0.82)
+        white = brain & (
+            level > 0.87 * smooth(level * brain, 20 / spacing) / (smooth(brain, 20 / spacing) + 1e-6) / 0.82
+        )
         level = level * (smooth(white, 20 / spacing) + 1e-4) / (smooth(level * white, 20 / spacing) + 1e-4)
     grey = float(np.median(level[brain & (depth < 8) & (level > 0.35) & (level < 0.85)]))
 
@@ -57,50 +60,55 @@ def anatomy_of(head: Scan, labels: Scan, *, tight: bool) -> Anatomy:
     return Anatomy(np.stack(stored[:-1], axis=-1).astype(np.float16), stored[-1])
 
 
-def draw_example(heads: list[Anatomy], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, int]:
-    """The network's inputs, its two target maps, and the index of the contrast."""
+def draw_example(heads: list[Anatomy], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """The network's inputs, and the depth that it should give."""
     if rng.random() < 0.07:
-        image, contrast = _not_a_head(rng), NO_CONTRAST
-        depth, white = np.full_like(image, -DEPTH_UNIT_MM), np.zeros_like(image)
+        image = _not_a_head(rng)
+        depth = np.full_like(image, -DEPTH_UNIT_MM)
     else:
-        brightness, contrast = _draw_contrast(rng)
-        image, depth, white = _posed(heads[rng.integers(len(heads))], brightness, rng)
-        image, white = _with_lesions(image, depth, white, rng)
+        image, depth = _posed(heads[rng.integers(len(heads))], _draw_contrast(rng), rng)
+        image = _with_lesions(image, depth, rng)
         if rng.random() < 0.25:  # stripped, tightly or loosely
-            image = image * (0.5 + (depth + rng.uniform(-1, 4) + _field(rng, 6)) / SPACING_MM).clip(0, 1)
+            image = image * (0.5 + (depth + rng.uniform(-1.5, 3.5) + _field(rng, 6)) / SPACING_MM).clip(0, 1)
     image = _as_acquired(image, rng)
     for _ in range(rng.choice(3, p=[0.6, 0.3, 0.1])):  # a narrow field of view, or a removed face
         normal = np.eye(3)[rng.integers(3)] * rng.choice([-1, 1]) + rng.normal(0, rng.choice([0, 0.4]), 3)
         kept = rng.uniform(-10 if rng.random() < 0.3 else 55, 90) - _GRID @ (normal / np.linalg.norm(normal))
         share = (0.5 + kept / SPACING_MM).clip(0, 1)
-        image, white, depth = image * share, white * share, np.minimum(depth, kept)
-    targets = np.stack([(depth / DEPTH_UNIT_MM).clip(-1, 1), white], axis=-1)
-    return network_inputs(image.astype(np.float32)), targets.astype(np.float32), contrast
+        image, depth = image * share, np.minimum(depth, kept)
+    return network_inputs(image.astype(np.float32)), (depth / DEPTH_UNIT_MM).clip(-1, 1).astype(np.float32)
 
 
-def _draw_contrast(rng: np.random.Generator) -> tuple[np.ndarray, int]:
+def _draw_contrast(rng: np.random.Generator) -> np.ndarray:
     """A brightness for each of an `Anatomy`'s shares, with white matter at 1."""
-    kind = rng.choice(["T1", "MP2RAGE", "infant", "T2", "FLAIR"], p=[0.46, 0.1, 0.06, 0.17, 0.21])
+    kind = rng.choice(["T1", "MP2RAGE", "infant", "T2", "FLAIR"], p=[0.56, 0.12, 0.12, 0.12, 0.08])
     outside = np.array([0.03, 0.25, 0.7, 1.6]) * rng.lognormal(0, 0.25, 4) * rng.lognormal(0, 0.2)
     fluid, grey = rng.uniform(0.05, 0.4), rng.uniform(0.45, 0.88)
     if kind == "MP2RAGE":  # air and bone are noise about the middle of the scale
         air = rng.uniform(0.5, 0.8)
-        fluid, grey, outside = rng.uniform(0.03, 0.2), rng.uniform(0.4, 0.7), np.r_[air, rng.uniform(0.2, air), 0.7, 1.15]
+        fluid, grey, outside = (
+            rng.uniform(0.03, 0.2),
+            rng.uniform(0.4, 0.7),
+            np.r_[air, rng.uniform(0.2, air), 0.7, 1.15],
+        )
     elif kind == "infant":  # white matter is as dark as grey, or darker, until it is myelinated
         fluid, grey = rng.uniform(0.2, 0.6), rng.uniform(0.88, 1.08)
     elif kind == "T2":  # down to proton density
         grey = rng.uniform(1.15, 1.9)
         fluid, outside = grey * rng.uniform(0.95, 2.6), outside * rng.uniform(0.5, 2, 4)
     elif kind == "FLAIR":
-        fluid, grey, outside = rng.uniform(0.05, 0.6), rng.uniform(1.12, 1.7), outside * rng.uniform(0.5, 1.4, 4)
+        fluid, grey, outside = (
+            rng.uniform(0.05, 0.6),
+            rng.uniform(1.12, 1.7),
+            outside * rng.uniform(0.5, 1.4, 4),
+        )
     if rng.random() < 0.15:  # suppressed fat
         outside[3] = outside[2] * rng.uniform(0.4, 1)
-    contrast = NO_CONTRAST if kind == "infant" else CONTRASTS.index("T1" if kind == "MP2RAGE" else kind)
-    return np.array([fluid, grey, 1, *outside], np.float32), contrast
+    return np.array([fluid, grey, 1, *outside], np.float32)
 
 
 def _posed(head: Anatomy, brightness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The image, depth and white matter of a head of any age and pose."""
+    """The image and depth of a head of any age and pose."""
     shares = torch.from_numpy(head.shares).float()
     depth = torch.from_numpy(head.depth)
     image = shares @ torch.from_numpy(brightness)
@@ -110,32 +118,32 @@ def _posed(head: Anatomy, brightness: np.ndarray, rng: np.random.Generator) -> n
     turn = Rotation.from_rotvec(rng.normal(0, [18, 8, 8]), degrees=True)
     if rng.random() < 0.15:  # a header that names the wrong axes
         turn = turn * Rotation.create_group("O")[rng.integers(24)]
-    size = rng.uniform(0.62, 0.9) if rng.random() < 0.25 else rng.uniform(0.9, 1.12)
+    size = rng.uniform(0.6, 0.9) if rng.random() < 0.28 else rng.uniform(0.9, 1.12)
     matrix = turn.as_matrix() / (size * rng.lognormal(0, 0.05, 3)) * [rng.choice([-1, 1]), 1, 1]
-    shift = rng.normal(0, 12, 3) + np.array([0, 0, -rng.uniform(40, 130) if rng.random() < 0.15 else -8])
+    shift = rng.normal(0, 12, 3) + np.array([0, 0, -rng.uniform(40, 130) if rng.random() < 0.1 else -8])
     centre = np.array(ndimage.center_of_mass(head.depth[::2, ::2, ::2] > 0)) * 2
     warp = 2.5 * np.stack([_field(rng, 5) for _ in range(3)], axis=-1)
     index = (_GRID @ matrix.T.astype(np.float32) + warp) / STORED_MM + (centre + shift / STORED_MM)
     grid = torch.from_numpy((2 * index / (np.array(depth.shape) - 1) - 1)[None, ..., ::-1].astype(np.float32))
     floor = 4 * DEPTH_UNIT_MM  # so that zeros beyond the head mean "far outside"
-    volumes = torch.stack([image, depth * size + floor, shares[..., 2]])[None]
+    volumes = torch.stack([image, depth * size + floor])[None]
     sampled = torch.nn.functional.grid_sample(volumes, grid, align_corners=True)[0].numpy()
     sampled[1] -= floor
     return sampled
 
 
-def _with_lesions(
-    image: np.ndarray, depth: np.ndarray, white: np.ndarray, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
+def _with_lesions(image: np.ndarray, depth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Cavities, wide ventricles, oedema and enhancing tumours."""
     sites = _GRID[depth > 4]
     for _ in range(rng.choice(3, p=[0.6, 0.25, 0.15]) if len(sites) else 0):
-        distance = np.linalg.norm((_GRID - sites[rng.integers(len(sites))]) * rng.uniform(0.6, 1.3, 3).astype(np.float32), axis=-1)
+        distance = np.linalg.norm(
+            (_GRID - sites[rng.integers(len(sites))]) * rng.uniform(0.6, 1.3, 3).astype(np.float32), axis=-1
+        )
         edge = np.minimum(rng.uniform(8, 38) + 5 * _field(rng, 10) - distance, depth)
         share = (0.5 + edge / SPACING_MM).clip(0, 1)
         value = rng.choice([rng.uniform(0.08, 0.4), rng.uniform(0.4, 2.2)])
-        image, white = image + share * (value * (1 + 0.15 * _field(rng, 16)) - image), white * (1 - share)
-    return image, white
+        image = image + share * (value * (1 + 0.15 * _field(rng, 16)) - image)
+    return image
 
 
 def _as_acquired(image: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -154,12 +162,19 @@ def _not_a_head(rng: np.random.Generator) -> np.ndarray:
     """A phantom (a ball, cylinder or box with inserts) or a body part (a lumpy shape with organs in fat)."""
     points = np.abs(_GRID + rng.normal(0, 10, 3).astype(np.float32)) / rng.uniform(45, 105)
     points = points * rng.lognormal(0, rng.choice([0, 0.2]), 3)
-    ball, cylinder = np.linalg.norm(points, axis=-1), np.linalg.norm(np.delete(points, rng.integers(3), -1), axis=-1)
-    radius = [ball, ball, cylinder, np.maximum(cylinder, points.max(axis=-1)), points.max(axis=-1)][rng.integers(5)]
+    ball, cylinder = (
+        np.linalg.norm(points, axis=-1),
+        np.linalg.norm(np.delete(points, rng.integers(3), -1), axis=-1),
+    )
+    radius = [ball, ball, cylinder, np.maximum(cylinder, points.max(axis=-1)), points.max(axis=-1)][
+        rng.integers(5)
+    ]
     image = np.ones_like(radius)
     if rng.random() < 0.5:
         for _ in range(rng.integers(12)):
-            offset = (_GRID - rng.normal(0, 30, 3).astype(np.float32)) * rng.choice([1, 1, 0.2], 3).astype(np.float32)
+            offset = (_GRID - rng.normal(0, 30, 3).astype(np.float32)) * rng.choice([1, 1, 0.2], 3).astype(
+                np.float32
+            )
             image[np.linalg.norm(offset, axis=-1) < rng.uniform(4, 25)] = rng.choice([0, rng.uniform(0, 2)])
     else:
         radius = radius + 0.08 * _field(rng, 5)
@@ -173,4 +188,11 @@ def _field(rng: np.random.Generator, knots: int) -> np.ndarray:
     """A smooth random field of about unit size."""
     weights = np.exp(-2 * (np.linspace(0, knots - 1, SIDE)[:, None] - np.arange(knots)).clip(-3, 3) ** 2)
     weights = (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
-    return np.einsum("abc,ia,jb,kc->ijk", rng.standard_normal((knots,) * 3, np.float32), weights, weights, weights, optimize=True)
+    return np.einsum(
+        "abc,ia,jb,kc->ijk",
+        rng.standard_normal((knots,) * 3, np.float32),
+        weights,
+        weights,
+        weights,
+        optimize=True,
+    )
