@@ -6,9 +6,6 @@ from mrmotion.dhogm.model import ModelLike, load_model
 from mrmotion.dhogm.regions import score_regions
 from mrmotion.dhogm.result import Check
 from mrmotion.dhogm.wording import ADVICE, give_reasons
-from mrmotion.measures.encoding import choose_encoding, find_lines
-from mrmotion.measures.noise import noise_level
-from mrmotion.measures.ripple import find_ripple
 from mrmotion.scans.head import Head, examine
 from mrmotion.scans.io import ScanLike
 
@@ -34,11 +31,10 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
     features = published_features(head)
     published = model.published.decide(features)
 
-    ripple = find_ripple(head)
-    lines = find_lines(ripple)
-    encoding, noise = choose_encoding(lines), noise_level(head)
-    p_motion, psnr, grade = model.judge.decide(gather_evidence(ripple, lines, encoding.axis, noise))
-    regions, motion_map = score_regions(head, ripple, ripple.force**2, p_motion, psnr)
+    evidence = gather_evidence(head, model.filters)
+    encoding, noise = evidence.encoding, evidence.noise
+    p_motion, psnr, grade = model.judge.decide(evidence.values)
+    regions, motion_map = score_regions(head, evidence, p_motion, psnr)
     confidence = max(p_motion, 1 - p_motion)
     return Check(
         verdict="good" if grade == "none" else "poor",

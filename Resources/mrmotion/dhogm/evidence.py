@@ -1,13 +1,79 @@
-"""The few numbers that the verdict rests on."""
+"""The few numbers that the verdict rests on.
+
+Motion marks one axis and spares the other two, while noise, blur and anatomy treat all three much alike.
+So each sign is taken along the phase-encode axis and across it, and the scan is its own control.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
-from mrmotion.measures.encoding import Line
-from mrmotion.measures.ripple import Ripple
+from mrmotion.dhogm.error_filter import ErrorSamples, sample_errors
+from mrmotion.dhogm.network import Network
+from mrmotion.measures.encoding import Encoding, Line, encoding_along, find_lines
+from mrmotion.measures.noise import noise_level
+from mrmotion.measures.ripple import Ripple, find_ripple
+from mrmotion.scans.head import Head
 
-NAMES = ("echo", "bands")
+SIGNS = ("error", "echo", "band_peak", "band_dip", "band_spread", "edge_strength")
+NAMES = (*SIGNS, *(f"{sign}_across" for sign in SIGNS), "robust_dhogm", "noise", "voxel_side")
+SAMPLES = 60_000
+# The weight of a line's echo, beside the filters' error, in choosing the axis.
+ECHO_WEIGHT = 0.15
 
 
-def gather_evidence(ripple: Ripple, lines: list[Line], axis: int, noise: float) -> np.ndarray:
-    line = lines[axis]
-    return np.log([line.echo + 0.05, np.abs(line.planes.departure(slice(2, 6))).max() + 0.01])
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """``values`` are the numbers named in `NAMES`; the rest is what was found on the way to them."""
+
+    values: np.ndarray
+    encoding: Encoding
+    noise: float
+    ripple: Ripple
+    errors: ErrorSamples
+
+
+def gather_evidence(head: Head, filters: Network) -> Evidence:
+    ripple, noise = find_ripple(head), noise_level(head)
+    lines, slopes = find_lines(ripple), _smooth_slopes(ripple)
+    errors = [sample_errors(filters, ripple, axis) for axis in range(3)]
+    signs = np.array([_signs(*each) for each in zip(errors, lines, slopes, strict=True)])
+    axis = int(np.argmax(signs[:, 0] + ECHO_WEIGHT * signs[:, 1]))
+    general = [_robust_dhogm(slopes), np.log(noise + 0.003), np.log(ripple.spacing).mean()]
+    values = np.concatenate([signs[axis], np.delete(signs, axis, 0).mean(axis=0), general])
+    return Evidence(values, encoding_along(lines[axis]), noise, ripple, errors[axis])
+
+
+def _signs(errors: ErrorSamples, line: Line, slopes: np.ndarray) -> list[float]:
+    """In the order of `SIGNS`. Each is added to its own floor of chance before the logarithm."""
+    departure = line.departure
+    # A real band is wider than one plane.
+    pairs = ndimage.uniform_filter1d(departure, 2)
+    sizes = [
+        line.echo + 0.05,
+        pairs.max(initial=0) + 0.02,
+        0.02 - pairs.min(initial=0),
+        np.abs(departure).mean() + 0.003,
+        np.percentile(np.abs(slopes), 90) + 1e-3,
+    ]
+    return [errors.mean, *np.log(sizes)]
+
+
+def _smooth_slopes(ripple: Ripple) -> np.ndarray:
+    """(axis, sample): the gradient over a few millimetres, where noise adds little, in white matter a mm."""
+    inside = np.flatnonzero(ripple.inside)
+    chosen = inside[:: max(inside.size // SAMPLES, 1)]
+    smooth = ripple.image
+    for axis in range(3):
+        smooth = smooth + np.roll(smooth, 1, axis) + np.roll(smooth, -1, axis)
+    _, rows, columns = smooth.shape
+    rises = [smooth.take(chosen + step) - smooth.take(chosen - step) for step in (rows * columns, columns, 1)]
+    return np.array(rises) / (54 * ripple.spacing[:, None])
+
+
+def _robust_dhogm(slopes: np.ndarray) -> float:
+    """DHoGM's ratio of slight gradients to flat ones, in bins that noise and the voxel size do not set."""
+    size = np.linalg.norm(slopes, axis=0)
+    flat, slight = np.histogram(size, np.array([0, 0.2, 0.5]) * (np.percentile(size, 75) + 1e-6))[0]
+    return float(np.log((slight + 1) / (flat + 1)))

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from mrmotion.dhogm.maps import BoxMap
+from mrmotion.measures.noise import black_level
 from mrmotion.scans.geometry import bounding_box
 from mrmotion.scans.head import Head
 
@@ -41,7 +42,9 @@ class Features:
 def published_features(head: Head) -> Features:
     """Both paths' features, with the stripped brain centred on the paper's 192x256x256 grid."""
     box = bounding_box(head.mask, 0)
-    brain = np.where(head.mask[box], np.maximum(head.scan.voxels[box], 0), 0).astype(np.float32)
+    brain = np.where(head.mask[box], np.maximum(head.scan.voxels[box] - black_level(head), 0), 0).astype(
+        np.float32
+    )
     zoom = np.where(np.abs(head.scan.spacing - 1) > KEPT_SIDE, head.scan.spacing, 1)
     if (zoom != 1).any():
         before = np.array(brain.shape)
@@ -126,6 +129,7 @@ def _gradient_magnitude(image: np.ndarray, low: float, high: float) -> np.ndarra
 
 def _histogram(values: np.ndarray, lowest: float) -> np.ndarray:
     width = (values.max() - lowest) / BINS or 1.0
-    counts = np.bincount(((values - lowest) / width).astype(np.uint8), minlength=BINS + 1)
+    # Whole-numbered scans put many values exactly on a bin's edge, and rounding must not pick their side.
+    counts = np.bincount(((values - (lowest - 1e-5 * width)) / width).astype(np.uint8), minlength=BINS + 1)
     counts[BINS - 1] += counts[BINS]
     return counts[:BINS]

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mrmotion.dhogm.error_filter import CHANNELS, KERNELS
 from mrmotion.dhogm.evidence import NAMES
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
@@ -27,6 +28,7 @@ class Model:
 
     name: str
     published: PublishedRule
+    filters: Network
     judge: Judge
     recipe: dict[str, Any]
 
@@ -53,6 +55,7 @@ def save_model(model: Model, path: PathLike) -> None:
         "motion_network": model.judge.motion.to_json(),
         "psnr_network": model.judge.psnr.to_json(),
         "severe_below": model.judge.severe_below,
+        "error_filters": model.filters.to_json(),
     }
     entries = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in content.items())
     with atomic_write(path) as temporary:
@@ -80,7 +83,11 @@ def _read(path: Path) -> Model:
         motion, psnr = (
             Network.from_json(content[key], len(NAMES)) for key in ("motion_network", "psnr_network")
         )
-        return Model(str(content["name"]), rule, Judge(motion, psnr, severe_below), dict(content["recipe"]))
+        windows = [math.prod(kernel) for kernel, _ in KERNELS]
+        filters = Network.from_json(content["error_filters"], CHANNELS, windows)
+        return Model(
+            str(content["name"]), rule, filters, Judge(motion, psnr, severe_below), dict(content["recipe"])
+        )
     except OSError as error:
         raise MRMotionError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from error
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:

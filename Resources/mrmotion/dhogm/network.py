@@ -1,9 +1,12 @@
 """A very small fully connected network, run by NumPy."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+
+WIDEST = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +37,18 @@ class Network:
         ]
 
     @classmethod
-    def from_json(cls, layers: list[dict[str, list]], inputs: int) -> Self:
-        """Raises ValueError unless the layers lead from ``inputs`` numbers to one."""
+    def from_json(
+        cls, layers: list[dict[str, list]], inputs: int, windows: Sequence[int] | None = None
+    ) -> Self:
+        """Raises ValueError unless the layers lead from ``inputs`` numbers to one.
+
+        For filters, ``windows`` gives the number of pixels that each layer looks at.
+        """
         weights, biases = (
             tuple(np.array(layer[key], float) for layer in layers) for key in ("weight", "bias")
         )
-        for weight, bias in zip(weights, biases, strict=True):
-            if bias.ndim != 1 or weight.shape != (inputs, bias.size):
+        for weight, bias, window in zip(weights, biases, windows or [1] * len(layers), strict=True):
+            if bias.ndim != 1 or weight.shape != (inputs * window, bias.size) or bias.size > WIDEST:
                 raise ValueError("its layers do not fit together")
             if not (np.abs(np.append(weight, bias)) < 1e9).all():
                 raise ValueError("a weight is out of range")

@@ -1,26 +1,30 @@
-"""Where the motion shows: a score for each of 48 named parts of the brain."""
+"""Where the motion shows: a score for each of 48 named parts of the brain.
 
-from itertools import product
+The names follow each part's place in the box round the brain. They are a guide, not a segmentation.
+"""
+
+import math
 
 import numpy as np
 
+from mrmotion.dhogm.evidence import Evidence
 from mrmotion.dhogm.maps import BoxMap
 from mrmotion.dhogm.result import Region
-from mrmotion.measures.ripple import Ripple
-from mrmotion.scans.geometry import apply_per_axis
 from mrmotion.scans.head import Head
 
 SIDES = (("left", "outer"), ("left", "inner"), ("right", "inner"), ("right", "outer"))
 # By level, from the bottom, and within it from back to front.
 PLACES = (
-    ("cerebellar", "posterior fossa and temporal base", "temporal", "orbitofrontal"),
-    ("occipital", "temporoparietal", "insular and deep", "frontal"),
+    ("cerebellar", "posterior temporal", "temporal", "orbitofrontal"),
+    ("occipital", "temporoparietal", "frontotemporal", "frontal"),
     ("parieto-occipital", "parietal", "posterior frontal", "frontal"),
 )
+INNER_PLACES = {(1, 0): "brainstem and cerebellar", (1, 1): "periventricular", (2, 1): "basal ganglia"}
 LEVELS = ("lower", "middle", "upper")
 SHAPE = (len(SIDES), len(PLACES[0]), len(LEVELS))
 # A part with less than this share of the brain is too small to score.
 SMALLEST = 0.002
+BORROWED = 20
 # An error of this fraction of the brain's peak, 24 dB, is the top of the scale.
 WORST_ERROR = 0.063
 
@@ -30,7 +34,9 @@ def region_name(i: int, j: int, k: int) -> str:
     >>> region_name(0, 3, 2)
     'left frontal, upper, outer'
     """
-    return f"{SIDES[i][0]} {PLACES[k][j]}, {LEVELS[k]}, {SIDES[i][1]}"
+    side, depth = SIDES[i]
+    place = INNER_PLACES.get((j, k), PLACES[k][j]) if depth == "inner" else PLACES[k][j]
+    return f"{side} {place}, {LEVELS[k]}, {depth}"
 
 
 def cell_numbers(inside: np.ndarray) -> list[np.ndarray]:
@@ -42,44 +48,41 @@ def cell_numbers(inside: np.ndarray) -> list[np.ndarray]:
         numbers.append(
             np.clip((np.arange(share.size) + 0.5 - first) * cells // (last + 1 - first), 0, cells - 1)
         )
-    return numbers
+    return [each.astype(int) for each in numbers]
 
 
 def score_regions(
-    head: Head, ripple: Ripple, energy: np.ndarray, p_motion: float, psnr: float
+    head: Head, evidence: Evidence, p_motion: float, psnr: float
 ) -> tuple[tuple[Region, ...], BoxMap]:
-    """Share the expected error among the parts by their ``energy`` of ripple. The worst comes first."""
-    members = [
-        (numbers == np.arange(n)[:, None]).astype("f4")
-        for numbers, n in zip(cell_numbers(ripple.inside), SHAPE, strict=True)
-    ]
-    positions = [
-        corner + step * np.arange(n)
-        for corner, step, n in zip(ripple.corner, ripple.step, energy.shape, strict=True)
-    ]
-    inside = ripple.inside.astype(np.float32)
-    counts, sums = apply_per_axis(inside, members), apply_per_axis(energy * inside, members)
-    counts[counts < max(SMALLEST * counts.sum(), 1)] = np.nan
-    relative = np.sqrt(np.maximum(sums, 0) / counts / (sums.sum() / np.nansum(counts) + 1e-20))
+    """Share the expected error among the parts as the error filters saw it. The worst comes first."""
+    ripple, errors = evidence.ripple, evidence.errors
+    numbers = cell_numbers(ripple.inside)
+
+    def totals(voxels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        cells = np.ravel_multi_index(
+            [each[index] for each, index in zip(numbers, voxels.T, strict=True)], SHAPE
+        )
+        return np.bincount(cells, weights, math.prod(SHAPE)).reshape(SHAPE).astype(float)
+
+    # A part that few slices cross leans towards the whole brain's level.
+    levels = (totals(errors.voxels, errors.levels) + BORROWED * errors.mean) / (
+        totals(errors.voxels) + BORROWED
+    )
+    relative = np.expm1(np.maximum(levels, 0.1)) / np.expm1(max(errors.mean, 0.1))
     scores = p_motion * np.minimum(relative * 10 ** (-psnr / 20) / WORST_ERROR, 1)
 
-    moments = [
-        [
-            m * p.astype("f4") if a == axis else m
-            for a, (m, p) in enumerate(zip(members, positions, strict=True))
-        ]
-        for axis in range(3)
-    ]
-    centres = np.stack([*(apply_per_axis(inside, m) / counts for m in moments), np.ones(SHAPE)], axis=-1)
-    regions = [
-        Region(
-            region_name(*cell),
-            tuple((head.scan.affine @ centres[cell])[:3].round(1).tolist()),
-            round(float(scores[cell]), 4),
-        )
-        for cell in product(*map(range, SHAPE))
-        if np.isfinite(scores[cell])
-    ]
-    middles = tuple(m @ p / np.maximum(m.sum(axis=1), 1) for m, p in zip(members, positions, strict=True))
-    reach = tuple(1.2 * np.ptp(p) / n for p, n in zip(positions, SHAPE, strict=True))
+    voxels = 2 * np.argwhere(ripple.inside[::2, ::2, ::2])
+    counts = totals(voxels)
+    scores[counts <= SMALLEST * len(voxels)] = np.nan
+    sums = np.stack([totals(voxels, along) for along in (ripple.corner + ripple.step * voxels).T], axis=-1)
+    regions = []
+    for cell in map(tuple, np.argwhere(np.isfinite(scores))):
+        x, y, z, _ = (head.scan.affine @ [*sums[cell] / counts[cell], 1]).round(1).tolist()
+        regions.append(Region(region_name(*cell), (x, y, z), round(float(scores[cell]), 4)))
+
+    middles = tuple(
+        corner + step * np.bincount(each, np.arange(each.size), n) / np.maximum(np.bincount(each, None, n), 1)
+        for corner, step, each, n in zip(ripple.corner, ripple.step, numbers, SHAPE, strict=True)
+    )
+    reach = tuple(1.2 * ripple.step * ripple.inside.shape / SHAPE)
     return tuple(sorted(regions, key=lambda region: -region.score)), BoxMap(scores, middles, reach)

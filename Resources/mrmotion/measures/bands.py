@@ -9,8 +9,10 @@ from mrmotion.measures.ripple import Ripple
 
 # Planes are binned this far apart, in cycles per mm: about the inverse of a brain's length.
 STEP = 1 / 160
-# Within a plane, detail is binned in rings of these radii, in cycles per mm.
-RINGS = (0.0, 0.04, 0.08, 0.13, 0.2, 0.3, 0.45)
+# Only this detail within a plane counts, in cycles per mm: coarser is mostly anatomy, and finer mostly noise.
+ACROSS = (0.08, 0.3)
+# The first planes hold the brain's outline.
+FIRST = 3
 NEIGHBOURS = 15
 THRESHOLD = 0.1
 
@@ -38,56 +40,39 @@ class BandProfile:
     bands: tuple[Band, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class Planes:
-    """The ripple's summed ``power`` and its ``count`` of samples, each (plane, ring)."""
+def plane_departures(ripple: Ripple, direction: np.ndarray) -> np.ndarray:
+    """For the planes across ``direction``: the logarithm of their power, less its running median.
 
-    power: np.ndarray
-    count: np.ndarray
+    The median follows the slopes and steps that filters, partial Fourier and parallel imaging leave.
+    """
+    planes = max(int(0.44 / max(ripple.spacing[direction.argmax()], 1) / STEP), FIRST + 1)
+    x, y, z = (frequency / np.float32(STEP) for frequency in ripple.frequencies)
+    a, b, c = direction.astype(np.float32)
+    along = np.abs(a * x + b * y + c * z)
+    across = x**2 + y**2 + z**2 - along**2
+    used = (along < planes - 0.5) & (across >= (ACROSS[0] / STEP) ** 2) & (across < (ACROSS[1] / STEP) ** 2)
+    numbers = (along[used] + 0.5).astype(np.intp)
+    power, count = np.bincount(numbers, ripple.power[used], planes), np.bincount(numbers, None, planes)
+    level = np.log(power / np.maximum(count, 1) + 1e-6)
+    filled = np.flatnonzero(count)
+    if filled.size:  # A small brain's spectrum is sampled more coarsely than the bins.
+        level = np.interp(np.arange(planes), filled, level[filled])
+    return (level - ndimage.median_filter(level, NEIGHBOURS, mode="nearest"))[FIRST:]
 
-    @property
-    def frequency(self) -> np.ndarray:
-        return np.arange(len(self.count)) * STEP
 
-    def level(self, rings: slice) -> np.ndarray:
-        """The logarithm of each plane's mean power in these rings."""
-        count = self.count[:, rings].sum(axis=1)
-        level = np.log(self.power[:, rings].sum(axis=1) / np.maximum(count, 1) + 1e-6)
-        filled = np.flatnonzero(count)
-        return np.interp(np.arange(len(level)), filled, level[filled]) if filled.size else level
-
-    def departure(self, rings: slice) -> np.ndarray:
-        """The level less its running median, which follows the slopes and steps that scanners leave."""
-        level = self.level(rings)
-        return level - ndimage.median_filter(level, NEIGHBOURS, mode="nearest")
-
-    def profile(self) -> BandProfile:
-        departure, frequency = self.departure(slice(2, 6)), self.frequency
-        bands = tuple(
-            Band(max(run.start - 0.5, 0) * STEP, (run.stop - 0.5) * STEP, float(np.abs(departure[run]).max()))
-            for (run,) in ndimage.find_objects(ndimage.label(np.abs(departure) > THRESHOLD)[0])
+def band_profile(departure: np.ndarray) -> BandProfile:
+    """Mark the runs of planes that pass the threshold, joining those that lie a plane or two apart."""
+    frequency = (FIRST + np.arange(departure.size)) * STEP
+    size = np.abs(departure)
+    runs = ndimage.label(ndimage.binary_dilation(size > THRESHOLD))[0]
+    bands = tuple(
+        Band(
+            round(frequency[run][0], 5).item(),
+            round(frequency[run][-1], 5).item(),
+            round(float(size[run].max()), 4),
         )
-        return BandProfile(
-            tuple(frequency.round(5).tolist()), tuple(departure.round(4).tolist()), THRESHOLD, bands
-        )
-
-
-def plane_numbers(ripple: Ripple, direction: np.ndarray) -> np.ndarray:
-    """For each sample of the ripple's spectrum, the fractional number of its plane."""
-    x, y, z = (f * np.float32(d / STEP) for f, d in zip(ripple.frequencies, direction, strict=True))
-    return np.abs(x + y + z)
-
-
-def average_planes(ripple: Ripple, direction: np.ndarray) -> Planes:
-    """Gather the ripple's power in the planes across ``direction``, short of the Nyquist frequency."""
-    planes = int(min(0.44 / ripple.spacing[direction.argmax()], 0.44) / STEP)
-    along = plane_numbers(ripple, direction)
-    x, y, z = (np.square(f / np.float32(STEP)) for f in ripple.frequencies)
-    across = np.sqrt(np.maximum(x + y + z - along**2, 0)).astype(np.intp)
-    rings = np.searchsorted(RINGS, (np.arange(across.max() + 1) + 0.5) * STEP) - 1
-    cells = (np.minimum(along + 0.5, planes).astype(np.intp) * len(RINGS) + rings[across]).ravel()
-    size = (planes + 1) * len(RINGS)
-    power, count = (
-        np.bincount(cells, w, size).reshape(-1, len(RINGS))[:-1] for w in (ripple.power.ravel(), None)
+        for (run,) in ndimage.find_objects(runs)
     )
-    return Planes(power, count)
+    return BandProfile(
+        tuple(frequency.round(5).tolist()), tuple(departure.round(4).tolist()), THRESHOLD, bands
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
-from mrmotion.measures.bands import BandProfile, Planes, average_planes
+from mrmotion.measures.bands import BandProfile, band_profile, plane_departures
 from mrmotion.measures.ripple import Ripple, find_ripple
 from mrmotion.scans.head import Head
 
@@ -19,8 +19,7 @@ LAGS = (8.0, 56.0)
 # Tangents of the tilts tried, to 24 degrees, and then round the best.
 COARSE = np.arange(-22, 23) * 0.02
 FINE = np.arange(-6, 7) * 0.005
-# Most protocols step from front to back, and anatomy mimics ripples most from left to right.
-PRIOR = np.array([1.0, 1.0, 1.0])
+# Anatomy alone seldom echoes more than this.
 FOUND = 0.6
 
 
@@ -48,20 +47,25 @@ class Line:
     axis: int
     direction: np.ndarray
     echo: float
-    planes: Planes
+    departure: np.ndarray
 
 
 def find_encoding(head: Head) -> Encoding:
-    """Find the direction, on any axis and tilted by up to 24 degrees, to about a degree."""
-    return choose_encoding(find_lines(find_ripple(head)))
+    """Find the direction, on any axis and tilted by up to 24 degrees, to about a degree.
+
+    A check's own ``encoding`` also weighs the smearing of edges, so it knows the axis more often.
+    """
+    lines = find_lines(find_ripple(head))
+    best = max(lines, key=lambda line: line.echo)
+    # With nothing to go by, take front to back, as most protocols do.
+    return encoding_along(best if best.echo > FOUND else lines[1])
 
 
-def choose_encoding(lines: list[Line]) -> Encoding:
-    line = max(lines, key=lambda line: line.echo * PRIOR[line.axis])
+def encoding_along(line: Line) -> Encoding:
     found = bool(line.echo > FOUND)
     x, y, z = (line.direction if found else np.eye(3)[line.axis]).tolist()
     tilt = float(np.degrees(np.arccos(max(x, y, z))))
-    return Encoding((x, y, z), line.axis, AXIS_NAMES[line.axis], tilt, found, line.planes.profile())
+    return Encoding((x, y, z), line.axis, AXIS_NAMES[line.axis], tilt, found, band_profile(line.departure))
 
 
 def find_lines(ripple: Ripple) -> list[Line]:
@@ -115,4 +119,4 @@ def _best_line(ripple: Ripple, correlation: np.ndarray, axis: int) -> Line:
     rough = search(COARSE, COARSE, 1)[0][across]
     tangents, echo = search(rough[0] + FINE, rough[1] + FINE, 3)
     direction = tangents / np.linalg.norm(tangents)
-    return Line(axis, direction, echo, average_planes(ripple, direction))
+    return Line(axis, direction, echo, plane_departures(ripple, direction))

@@ -10,6 +10,11 @@ from mrmotion.scans.head import Head
 SAMPLES = 60_000
 
 
+def black_level(head: Head) -> float:
+    """The value of no signal: 0, unless the scan was shifted below it, as by z-scoring."""
+    return min(float(np.percentile(head.scan.voxels[::4, ::4, ::4], 5)), 0.0)
+
+
 def noise_level(head: Head) -> float:
     """The noise's standard deviation in white matter, as a fraction of white matter's intensity.
 
@@ -23,7 +28,9 @@ def noise_level(head: Head) -> float:
         return 0.0
     i, j, k = np.unravel_index(inside[:: max(inside.size // SAMPLES, 1)], mask.shape)
     corners = np.array(list(product((0, 1), repeat=3)))
-    cubes = np.array([voxels[i + a, j + b, k + c] for a, b, c in corners]) / head.white_matter
+    cubes = np.array([voxels[i + a, j + b, k + c] for a, b, c in corners]) / (
+        head.white_matter - black_level(head)
+    )
     brightness = cubes.mean(axis=0)
     sums = ((-1.0) ** corners.sum(axis=1) @ cubes)[brightness >= np.percentile(brightness, 65)]
     # Vessels and edges make outliers, and a median would move in the steps of 8-bit scans.

@@ -11,7 +11,8 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
-from mrmotion.scans.geometry import bounding_box
+from mrmotion.measures.noise import black_level
+from mrmotion.scans.geometry import bounding_box, fourier_resize
 from mrmotion.scans.head import Head
 
 # Voxels under FINEST mm are brought to 1 mm: motion's ripples are coarser, and the rest is mostly noise.
@@ -61,14 +62,15 @@ class Ripple:
 def find_ripple(head: Head) -> Ripple:
     spacing = head.scan.spacing
     box = bounding_box(head.mask, 2)
-    image, mask = head.scan.voxels[box] / np.float32(head.white_matter), head.mask[box]
-    step = np.ones(3)
-    for axis in np.flatnonzero(spacing < FINEST).tolist():
-        before = image.shape[axis]
-        after = max(round(before * spacing[axis]), 2)
-        step[axis] = before / after
-        image = fft.irfft(fft.rfft(image, axis=axis), after, axis=axis) / np.float32(step[axis])
-        mask = mask.take(np.minimum(np.rint(np.arange(after) * step[axis]).astype(int), before - 1), axis)
+    black = black_level(head)
+    image, mask = (head.scan.voxels[box] - black) / np.float32(head.white_matter - black), head.mask[box]
+    shape = np.where(spacing < FINEST, np.maximum(np.rint(image.shape * spacing), 2), image.shape).astype(int)
+    step = image.shape / shape
+    if (step != 1).any():
+        image = fourier_resize(image, shape)
+        mask = mask[
+            np.ix_(*((np.arange(n) * by + 0.49).astype(int) for n, by in zip(shape, step, strict=True)))
+        ]
     # A stripped scan's cut edge, and a mask's own, must not count.
     inside = erode(erode(mask & (image > 0.02)))
     force = _total_variation_force(image)

@@ -1,15 +1,74 @@
 """Fit the published rule, and our own verdict, to scans whose state is known."""
 
 import warnings
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_curve
 from sklearn.neural_network import MLPClassifier
 from sklearn.utils.class_weight import compute_sample_weight
+from tqdm import tqdm
 
+from mrmotion.dhogm.evidence import NAMES, gather_evidence
+from mrmotion.dhogm.features import Features, published_features
+from mrmotion.dhogm.model import Model
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
+from mrmotion.dhogm.verdict import INVISIBLE, Judge
+from mrmotion.errors import MRMotionError
+from mrmotion.training.dhogm_cases import Case, Truth
+
+# How firmly a site's fit is held to the model that it starts from: the precision of a Gaussian prior.
+LOYALTY = 2.0
+# Ratings of 2 and of 3, each, that it takes to move the line between mild and severe.
+ENOUGH_TO_GRADE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A case, reduced to the numbers that the detectors see."""
+
+    truth: Truth
+    features: Features
+    evidence: np.ndarray
+
+
+def measure(case: Case, filters: Network) -> Sample:
+    return Sample(case.truth, published_features(case.head), gather_evidence(case.head, filters).values)
+
+
+def fit_model(cases: Callable[[], Iterable[Case]], *, name: str, steps: int) -> Model:
+    """Fit everything anew. The ``cases``, which must include simulated motion, are made twice."""
+    from mrmotion.training.dhogm_filter import fit_filters, lessons_of
+
+    lessons = [lesson for case in cases() for lesson in lessons_of(case)]
+    if not lessons:
+        raise MRMotionError("No good scan could be read, and motion is simulated from those. Add some.")
+    with tqdm(total=steps, desc="Filters", disable=None) as bar:
+        filters = fit_filters(lessons, steps, report=lambda _: bar.update())
+    del lessons
+    samples = [measure(case, filters) for case in cases()]
+    recipe = _describe(samples) | {"filter_steps": steps}
+    truths, evidence = [s.truth for s in samples], np.array([s.evidence for s in samples])
+    return Model(name, fit_published(samples), filters, fit_judge(truths, evidence), recipe)
+
+
+def adapt_model(base: Model, samples: Sequence[Sample], *, name: str) -> Model:
+    """Refit the published rule to a site, and move our verdict from ``base`` as far as its ratings bear out."""
+    recipe = _describe(samples) | {"adapted_from": base.name}
+    samples = [sample for sample in samples if sample.truth.score]
+    evidence, scores = np.array([s.evidence for s in samples]), np.array([s.truth.score for s in samples])
+    judge = replace(base.judge, motion=_adapt(base.judge.motion, evidence, scores > 1))
+    if min(np.sum(scores == 2), np.sum(scores == 3)) >= ENOUGH_TO_GRADE:
+        psnr = np.array([judge.decide(values)[1] for values in evidence[scores > 1]])
+        judge = replace(judge, severe_below=-youden_threshold(-psnr, scores[scores > 1] == 3))
+    return Model(name, fit_published(samples), base.filters, judge, recipe)
 
 
 def youden_threshold(scores: np.ndarray, poor: np.ndarray) -> float:
@@ -23,20 +82,81 @@ def youden_threshold(scores: np.ndarray, poor: np.ndarray) -> float:
     return float(cuts[best : best + 2].mean())
 
 
-def fit_published(
-    slices: np.ndarray, scores: np.ndarray, poor: np.ndarray, *, seed: int = 0
-) -> PublishedRule:
-    """``slices`` is (scan, slice, orientation); every triple of slices takes its scan's label."""
-    triples, labels = slices.reshape(-1, LAYER_SIZES[0]), np.repeat(poor, slices.shape[1])
+def fit_published(samples: Sequence[Sample]) -> PublishedRule:
+    """Every triple of slices takes its scan's label.
+
+    Noise or blur added to a scan is left out: the rule is a measure of both, and no fit undoes that.
+    """
+    samples = [s for s in samples if s.truth.score and not (s.truth.noise or s.truth.blur)]
+    poor = np.array([sample.truth.score > 1 for sample in samples])
+    triples = np.concatenate([sample.features.slices for sample in samples])
+    labels = np.repeat(poor, len(triples) // len(poor))
     mean, scale = triples.mean(axis=0), triples.std(axis=0) + 1e-6
     classifier = MLPClassifier(
         LAYER_SIZES[1:-1],
         learning_rate_init=0.01,
         max_iter=60,
         batch_size=min(512, len(labels)),
-        random_state=seed,
+        random_state=0,
     )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         classifier.fit((triples - mean) / scale, labels, compute_sample_weight("balanced", labels))
     network = Network(tuple(classifier.coefs_), tuple(classifier.intercepts_)).standardising(mean, scale)
-    return PublishedRule(network, youden_threshold(scores, poor))
+    return PublishedRule(network, youden_threshold(np.array([s.features.score_3d for s in samples]), poor))
+
+
+def fit_judge(truths: Sequence[Truth], evidence: np.ndarray) -> Judge:
+    """A logistic fit for motion, at even odds beforehand, and a linear one for the PSNR of what moved."""
+    mean, scale = evidence.mean(axis=0), evidence.std(axis=0) + 1e-3
+    standard = (evidence - mean) / scale
+    scores = np.array([truth.score for truth in truths])
+    # Simulation mostly weakens damaged planes, and real motion strengthens them: some cases teach it both ways.
+    bands = [NAMES.index("band_peak"), NAMES.index("band_dip")]
+    swapped = evidence.copy()
+    swapped[::3, bands] = evidence[::3, bands[::-1]]
+    motion = LogisticRegression(C=0.3, class_weight="balanced")
+    motion.fit((swapped[scores > 0] - mean) / scale, scores[scores > 0] > 1)
+    psnr = np.array([truth.psnr or np.inf for truth in truths])
+    damage = Ridge(10).fit(standard[psnr < INVISIBLE], psnr[psnr < INVISIBLE])
+    first, second = (
+        Network((np.reshape(fit.coef_, (-1, 1)),), (np.reshape(fit.intercept_, 1),)).standardising(
+            mean, scale
+        )
+        for fit in (motion, damage)
+    )
+    return Judge(first, second)
+
+
+def _adapt(network: Network, evidence: np.ndarray, poor: np.ndarray) -> Network:
+    """The logistic fit whose weights are likeliest, given that they lie near the one-layer ``network``'s."""
+    mean, scale = evidence.mean(axis=0), np.maximum(evidence.std(axis=0), 0.3)
+    design = np.c_[(evidence - mean) / scale, np.ones(len(poor))]
+    before, weights = network(evidence), compute_sample_weight("balanced", poor)
+    # Sites differ most in where they draw the line, so the intercept is the freest.
+    precision = LOYALTY * np.append(np.ones(len(mean)), 0.1)
+
+    def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = before + design @ change
+        value = weights @ (np.logaddexp(0, odds) - poor * odds) + precision @ change**2 / 2
+        return value, design.T @ (weights * (expit(odds) - poor)) + precision * change
+
+    change = minimize(loss, np.zeros(len(precision)), jac=True).x
+    extra = Network((change[:-1, None],), (change[-1:],)).standardising(mean, scale)
+    return Network((network.weights[0] + extra.weights[0],), (network.biases[0] + extra.biases[0],))
+
+
+def _describe(samples: Sequence[Sample]) -> dict[str, Any]:
+    """Counts only: a model file gets passed round, and names of scans can identify patients."""
+    truths = [sample.truth for sample in samples if sample.truth.score]
+    good = sum(truth.score == 1 for truth in truths)
+    if not 0 < good < len(truths):
+        raise MRMotionError(
+            f"Fitting takes both good and poor scans, and there are {good} good and {len(truths) - good} poor. "
+            "Rate more scans, or add motion to the good ones with --simulate."
+        )
+    return {
+        "good": good,
+        "poor": len(truths) - good,
+        "simulated": sum(truth.kind != "rated" for truth in truths),
+        "people": len({truth.person for truth in truths}),
+    }

@@ -19,10 +19,10 @@ SAMPLES = 40_000
 
 @dataclass(frozen=True, eq=False)
 class Damage:
-    """The in-brain ``psnr`` in dB, from the ``errors`` at sampled ``voxels`` (axis, sample) of the brain."""
+    """The in-brain ``psnr`` in dB, from the ``errors`` at sampled ``points`` (sample, RAS mm)."""
 
     psnr: float
-    voxels: np.ndarray
+    points: np.ndarray
     errors: np.ndarray
 
 
@@ -94,4 +94,5 @@ def measure_damage(still: Head, moved: Scan) -> Damage:
     values = sample(points, 3)
     gains = values[:, None] * np.c_[np.ones(SAMPLES), arms]
     errors = (wanted - gains @ np.linalg.lstsq(gains, wanted)[0]) / np.percentile(values, 99)
-    return Damage(float(-10 * np.log10(np.mean(errors**2))), voxels, errors)
+    where = voxels.T @ moved.affine[:3, :3].T + moved.affine[:3, 3]
+    return Damage(float(-10 * np.log10(np.mean(errors**2))), where, errors)

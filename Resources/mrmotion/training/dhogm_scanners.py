@@ -7,13 +7,13 @@ from scipy import fft, ndimage
 from scipy.spatial.transform import Rotation
 
 from mrmotion.scans import Scan
-from mrmotion.scans.geometry import resample
+from mrmotion.scans.geometry import fourier_resize, resample
 from mrmotion.scans.head import Head
 
 
 @dataclass(frozen=True, eq=False)
 class Variant:
-    """A changed ``head``. ``turn`` takes a direction along the former axes to the new ones."""
+    """A changed ``head``, in the same place in the patient. ``turn`` takes its former axes to the new."""
 
     head: Head
     turn: np.ndarray
@@ -22,7 +22,7 @@ class Variant:
 
 
 def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
-    """Change contrast, noise, bandwidth, sharpness and grid at random. ``axis`` is the slow phase encoding."""
+    """Change contrast, noise, bandwidth, sharpness and grid at random. ``axis`` is the slow one."""
     spacing, mask, affine = head.scan.spacing, head.mask, head.scan.affine
     image = np.maximum(head.scan.voxels / np.float32(head.white_matter), 0)
     if rng.random() < 0.3:
@@ -46,8 +46,9 @@ def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
         turn = Rotation.from_rotvec(rng.uniform(-1, 1, 3) * [18, 7, 7], degrees=True).as_matrix()
         matrix = turn.T * spacing / spacing[:, None]
         centre = (np.array(image.shape) - 1) / 2
-        image = ndimage.affine_transform(image, matrix, centre - matrix @ centre, order=1)
-        mask = ndimage.affine_transform(mask, matrix, centre - matrix @ centre, order=0)
+        mapping = np.vstack([np.c_[matrix, centre - matrix @ centre], [0, 0, 0, 1]])
+        image = ndimage.affine_transform(image, mapping, order=1)
+        mask, affine = ndimage.affine_transform(mask, mapping, order=0), affine @ mapping
     if rng.random() < 0.3:
         image = np.rint(image * 110) / 110
     scan = Scan(image.astype(np.float32), affine)
@@ -59,13 +60,9 @@ def coarsen(head: Head, rng: np.random.Generator) -> Head:
     sides = np.full(3, rng.uniform(1.2, 2.0))
     if rng.random() < 0.4:
         sides[np.arange(3) != rng.integers(3)] = 0
-    image, affine = head.scan.voxels, head.scan.affine.copy()
-    for axis in np.flatnonzero(sides > head.scan.spacing).tolist():
-        size = round(image.shape[axis] * head.scan.spacing[axis] / sides[axis])
-        step = image.shape[axis] / size
-        image = fft.irfft(fft.rfft(image, axis=axis), size, axis=axis) / np.float32(step)
-        affine[:, axis] *= step
-    scan = Scan(np.abs(image), affine)
+    shape = np.rint(head.scan.shape * head.scan.spacing / np.maximum(sides, head.scan.spacing)).astype(int)
+    affine = head.scan.affine * [*(head.scan.shape / shape), 1]
+    scan = Scan(np.abs(fourier_resize(head.scan.voxels, shape)), affine)
     mask = resample(head.scan.with_voxels(head.mask), scan.shape, affine, order=0).voxels
     return Head(scan, mask, head.white_matter, scan)
 

@@ -73,7 +73,8 @@ def read_ratings(table: Path) -> list[Rating]:
     rows = read_table(
         table,
         lambda header: bool(set(SCAN_COLUMNS) & set(header) and _rating_columns(header)),
-        "a column of scans (path, file, scan or bids_name) and one of ratings (rating, score, or rater_1 to rater_3)",
+        "a column of scans (path, file, scan or bids_name) "
+        "and one of ratings (rating, score, or rater_1 to rater_3)",
     )
     ratings: dict[str, Rating] = {}
     for line, row in rows.items():
@@ -150,13 +151,15 @@ def _score(row: dict[str, str], where: str) -> int | None:
         score = WORDS.get(cells[0].casefold()) or number(cells[0])
         if score not in (1, 2, 3):
             raise MRMotionError(
-                f"{where}: {cells[0]!r} is not a rating. Use 1 (good), 2 (medium) or 3 (unusable), or the words good, poor and severe."
+                f"{where}: {cells[0]!r} is not a rating. "
+                "Use 1 (good), 2 (medium) or 3 (unusable), or the words good, poor and severe."
             )
         return int(score)
     votes = [number(cell) for cell in cells]
     if not set(votes) <= {-1, 0, 1}:
         raise MRMotionError(
-            f"{where}: raters' columns take ABIDE's 1 (good), 0 (borderline) or -1 (poor), not {', '.join(cells)}."
+            f"{where}: raters' columns take ABIDE's 1 (good), 0 (borderline) or -1 (poor), "
+            f"not {', '.join(cells)}."
         )
     # The paper's rule: good only when every rater says so.
     return 1 if set(votes) == {1} else 3 if votes.count(-1) > len(votes) / 2 else 2

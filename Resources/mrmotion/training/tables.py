@@ -61,7 +61,8 @@ def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> 
     for number, cells in lines:
         if any(cells[len(header) :]):
             raise MRMotionError(
-                f"{path}, line {number} has more cells than the header. Put quotes round a cell that holds the separator."
+                f"{path}, line {number} has more cells than the header. "
+                "Put quotes round a cell that holds the separator."
             )
         cells = ["" if cell.casefold() in BLANK else cell for cell in cells] + [""] * len(header)
         if any(cells) and not cells[0].startswith("#"):

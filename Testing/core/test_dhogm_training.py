@@ -1,0 +1,175 @@
+"""Fitting the check to a site, its model file, and the detection experiments."""
+
+import argparse
+import csv
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+
+from mrmotion import MRMotionError, check, save_scan
+from mrmotion.cli import evaluate_detection, train_dhogm
+from mrmotion.dhogm.error_filter import sample_errors
+from mrmotion.dhogm.model import SHIPPED, load_model
+from mrmotion.evaluation.detection import mriqc_rows, person_folds, site_folds
+from mrmotion.evaluation.detection_baselines import baseline_scores
+from mrmotion.measures.ripple import find_ripple
+from mrmotion.scans.head import examine
+from mrmotion.simulation import simulate
+from mrmotion.training.dhogm import adapt_model, measure
+from mrmotion.training.dhogm_cases import Case, Truth
+from mrmotion.training.dhogm_filter import fit_filters, lessons_of
+from mrmotion.training.dhogm_motion import measure_damage
+from mrmotion.training.ratings import read_ratings
+
+
+def run(command, *arguments):
+    subparsers = argparse.ArgumentParser().add_subparsers()
+    command.add_parser(subparsers)
+    (parser,) = subparsers.choices.values()
+    args = parser.parse_args(list(map(str, arguments)))
+    return args.run(args)
+
+
+@pytest.fixture(scope="module")
+def head(small_head):
+    return examine(small_head)
+
+
+@pytest.fixture(scope="module")
+def ruined(head):
+    return simulate(head.scan, severity="severe", pattern="mixed", seed=1, noise=0)
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory, head, ruined):
+    """Two sites with a person each, a file that is no scan, and one that is missing."""
+    folder = tmp_path_factory.mktemp("site")
+    lines = ["path;rating;person;site", "broken.nii;1;c;A", "missing.nii;2;c;A"]
+    for person, place, flip in (("=secret", "A", 1), ("b", "B", -1)):
+        for scan, score in ((head.scan, 1), (ruined, 3)):
+            save_scan(scan.with_voxels(scan.voxels[::flip]), folder / f"{person}{score}.nii")
+            lines.append(f"{person}{score}.nii;{score};{person};{place}")
+    (folder / "broken.nii").write_text("no scan")
+    (folder / "ratings.csv").write_text("\n".join(lines))
+    return folder
+
+
+def test_a_site_model_is_written_and_used(site, tmp_path, capsys):
+    assert run(train_dhogm, site / "ratings.csv", "-o", tmp_path / "ours.json") == 0
+    messages = capsys.readouterr().err
+    assert "broken.nii" in messages
+    assert "missing.nii" in messages
+    assert "secret" not in (tmp_path / "ours.json").read_text()
+    good, poor = (check(site / f"b{score}.nii", model=tmp_path / "ours.json") for score in (1, 3))
+    assert (good.model, good.verdict, poor.verdict) == ("ours", "good", "poor")
+    assert (good.dhogm.verdict_3d, poor.dhogm.verdict_3d) == ("good", "poor")
+
+
+def test_a_model_can_be_fitted_from_scratch(site, tmp_path):
+    (tmp_path / "one.csv").write_text("path,rating\nb1.nii,1\nb3.nii,3\n")
+    options = ["--root", site, "--simulate", 2, "--from-scratch", "--steps", 20]
+    assert run(train_dhogm, tmp_path / "one.csv", "-o", tmp_path / "new.json", *options) == 0
+    model = load_model(tmp_path / "new.json")
+    assert model.recipe["simulated"] >= 2
+    assert check(site / "b3.nii", model=model).p_motion > check(site / "b1.nii", model=model).p_motion
+
+
+def test_a_strict_site_moves_the_verdict(head):
+    """Its raters call poor what the shipped model passes."""
+    base = load_model()
+    sample = measure(Case(Truth("a", "a", "", 2), head), base.filters)
+    cleaner = replace(
+        sample,
+        truth=replace(sample.truth, score=1),
+        evidence=sample.evidence - np.eye(len(sample.evidence))[0] / 2,
+    )
+    assert base.judge.decide(sample.evidence)[2] == "none"
+    adapted = adapt_model(base, [sample, cleaner] * 20, name="strict")
+    assert adapted.judge.decide(sample.evidence)[2] != "none"
+    assert adapted.judge.decide(cleaner.evidence)[2] == "none"
+    with pytest.raises(MRMotionError, match="both good and poor"):
+        adapt_model(base, [sample], name="one-sided")
+
+
+def test_the_filters_learn_and_run_without_torch(head, ruined):
+    torch.set_num_threads(1)
+    moved = replace(head, scan=ruined)
+    cases = [
+        Case(Truth("a", "a", "", 1), head),
+        Case(Truth("a", "a", "", 3), moved, 1, measure_damage(head, ruined)),
+    ]
+    filters = fit_filters([lesson for case in cases for lesson in lessons_of(case)], 150)
+    low, high = (sample_errors(filters, find_ripple(each), 1).mean for each in (head, moved))
+    assert high > low + 0.5
+
+
+def test_damage_ignores_a_shift_and_measures_noise(head):
+    shifted = ndimage.shift(head.scan.voxels, (0.4, -0.7, 0.3)) * 1.1
+    peak = np.percentile(head.scan.voxels[head.mask], 99)
+    noisy = shifted + 0.02 * peak * np.random.default_rng(0).normal(size=shifted.shape)
+    assert measure_damage(head, head.scan.with_voxels(shifted)).psnr > 50
+    assert measure_damage(head, head.scan.with_voxels(noisy)).psnr == pytest.approx(34, abs=0.5)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": "other"}, "something else"),
+        ({"version": 2}, "another version"),
+        ({"threshold_3d": float("nan")}, "not a number"),
+        ({"motion_network": [{"weight": [[1]], "bias": [0]}]}, "do not fit"),
+        ({"error_filters": None}, "damaged"),
+    ],
+)
+def test_a_wrong_model_file_is_refused(tmp_path, change, message):
+    (tmp_path / "model.json").write_text(json.dumps(json.loads(SHIPPED.read_text()) | change))
+    with pytest.raises(MRMotionError, match=message):
+        load_model(tmp_path / "model.json")
+
+
+def test_evaluation_writes_every_experiment(site, tmp_path):
+    assert run(evaluate_detection, site / "ratings.csv", "-o", tmp_path, "--noise-sweep", 1) == 0
+    rows = {
+        (r["setting"], r["method"]): r
+        for r in csv.DictReader((tmp_path / "detection.csv").read_text().splitlines())
+    }
+    for setting in ("no refit", "seen site", "unseen site"):
+        assert rows[setting, "MRMotion verdict"]["cases"] == "4"
+        assert float(rows[setting, "MRMotion verdict"]["accuracy"]) == 1
+        assert float(rows[setting, "DHoGM 3D"]["auc"]) == 1
+    assert ("unseen site", "CJV") in rows
+    assert "\n'=secret1.nii," in (tmp_path / "cases.csv").read_text()
+    scores = [
+        float(row["score_3d"]) for row in csv.DictReader((tmp_path / "noise.csv").read_text().splitlines())
+    ]
+    assert scores[-1] > scores[0]
+    assert (tmp_path / "noise.png").stat().st_size
+
+
+def test_no_person_is_on_both_sides_of_a_split():
+    people, poor = np.repeat(np.arange(10), 4), np.tile([False, True], 20)
+    sites = np.where(np.arange(40) < 18, "A", "B")
+    for splits, count in ((person_folds(poor, people, 5), 5), (site_folds(poor, people, sites), 2)):
+        assert len(splits) == count
+        assert sorted(np.concatenate([test for _, test in splits])) == list(range(40))
+        assert not any(set(people[train]) & set(people[test]) for train, test in splits)
+
+
+def test_baselines_rise_with_damage(head, ruined):
+    blurred = head.scan.with_voxels(ndimage.gaussian_filter(head.scan.voxels, 1))
+    before, soft, moved = (baseline_scores(replace(head, scan=scan)) for scan in (head.scan, blurred, ruined))
+    assert soft["AES"] > before["AES"]
+    assert soft["Tenengrad"] > before["Tenengrad"]
+    assert moved["CJV"] > before["CJV"]
+
+
+def test_mriqc_background_deviation_on_all_of_mr_art(shared_data):
+    folder = shared_data / "mr-art/derivatives"
+    (row,) = mriqc_rows(
+        read_ratings(folder / "scores.tsv"), folder / "mriqc/group_T1w.tsv", ["summary_bg_stdv"], 5
+    )
+    assert (row.cases, round(row.auc, 3)) == (436, 0.952)
