@@ -1,21 +1,27 @@
-"""Peak memory and time of checking 20 and 200 scans: python Testing/benchmarks/cohort_memory.py"""
+"""Peak memory of checking 20 and 200 scans, on Linux: python Testing/benchmarks/cohort_memory.py"""
 
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from mrmotion import load_scan, samples, save_scan
-from mrmotion.scans.geometry import coarsen
+from mrmotion.cli import main
 
-REPORTING = (
-    "import resource, sys; from mrmotion.cli import main; main(sys.argv[1:]); "
-    "usage = [resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]; "
-    "print(*(f'{each.ru_maxrss // 1024} MB, {each.ru_utime + each.ru_stime:.1f} s;' for each in usage))"
-)
 
-if __name__ == "__main__":
+def measure(arguments):
+    main(arguments)
+    # getrusage would give this process the peak of the one that started it.
+    own = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    worker = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(f"command {int(own) // 1024} MB, worker {worker // 1024} MB, {sum(os.times()[:4]):.1f} CPU s")
+
+
+def compare():
+    from mrmotion import load_scan, samples, save_scan
+    from mrmotion.scans.geometry import coarsen
+
     for count in (20, 200):
         with tempfile.TemporaryDirectory() as folder:
             study = Path(folder, "study")
@@ -23,6 +29,13 @@ if __name__ == "__main__":
             for number in range(1, count):
                 os.link(study / "0.nii", study / f"{number}.nii")
             for run in ("first", "resumed"):
-                call = [sys.executable, "-c", REPORTING, "check", study, "-o", Path(folder, "out"), "-j", "1"]
+                call = [sys.executable, __file__, "check", study, "-o", Path(folder, "out"), "-j", "1"]
                 printed = subprocess.run(call, capture_output=True, text=True, check=True).stdout
-                print(f"{count} scans, {run} (command; worker):", printed.splitlines()[-1], flush=True)
+                print(f"{count} scans, {run}:", printed.splitlines()[-1], flush=True)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:]:
+        measure(sys.argv[1:])
+    else:
+        compare()

@@ -20,7 +20,7 @@ def outcome(scan):
     try:
         return examine(scan).mask
     except MRMotionError as error:
-        return str(error).split(".")[0]
+        return str(error).split(". ")[0]
 
 
 def real(data, rows):

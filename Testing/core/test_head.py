@@ -6,8 +6,8 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from altered_heads import JUDGED, REFUSED, dice, noise, places
-from mrmotion import MRMotionError, Scan, brain_mask, load_scan
+from altered_heads import JUDGED, REFUSED, dice, level, noise, places
+from mrmotion import MRMotionError, Scan, brain_mask, load_scan, samples
 from mrmotion.scans import survey
 from mrmotion.scans.geometry import coarsen, orient_like, to_ras
 from mrmotion.scans.head import examine
@@ -28,10 +28,21 @@ def test_altered_heads_are_judged_with_the_same_mask(small_head, mask, name):
 
 @pytest.mark.parametrize("name", sorted(REFUSED))
 def test_other_contrasts_and_parts_of_brains_are_refused_unless_forced(small_head, mask, name):
-    altered, _ = REFUSED[name](small_head, mask)
+    if name == "flair":  # at 2 mm the sulci are already as bright as cortex, and would be painted over
+        native = to_ras(load_scan(samples.STILL))
+        altered = coarsen(REFUSED[name](native, brain_mask(native))[0], 2)
+    else:
+        altered, _ = REFUSED[name](small_head, mask)
     with pytest.raises(MRMotionError, match={"t2": "T2", "flair": "FLAIR"}.get(name, "missing")):
         examine(altered)
     assert examine(altered, force=True).mask.any()
+
+
+def test_a_brain_with_a_hemisphere_removed_is_judged(small_head, mask):
+    x, _, z = places(small_head, mask)
+    cavity = mask & (x > 3) & (z > -25)
+    voxels = np.where(cavity, 0.15 + 0.01 * noise(small_head), level(small_head, mask))
+    assert examine(small_head.with_voxels(voxels)).mask[mask & ~cavity].mean() > 0.95
 
 
 def test_things_that_are_no_mr_brain(small_head, mask):
@@ -77,7 +88,7 @@ def test_a_users_mask_on_any_grid_replaces_ours(small_head, mask):
 def test_the_recipe_writes_weights_that_numpy_runs_as_torch_does(small_head, mask, tmp_path):
     head = coarsen(small_head, 3)
     anatomy = anatomy_of(head, small_head.with_voxels(mask), tight=False)
-    brain_survey.fit([anatomy], tmp_path / "weights.npz", steps=2)
+    brain_survey.fit([anatomy], tmp_path / "weights.npz", stages=[brain_survey.Stage(2, 1, 1)])
     weights = {name: value.astype(np.float32) for name, value in np.load(tmp_path / "weights.npz").items()}
     assert weights.keys() == set(np.load(survey.WEIGHTS))
     tensors = {name: torch.from_numpy(value) for name, value in weights.items()}

@@ -38,14 +38,16 @@ def measure_contrast(scan: Scan, found: Survey) -> Contrast:
     if not core.any():
         return _NONE
     voxels = voxels - min(np.percentile(voxels, 0.1), 0)  # z-scored and phase-sensitive scans go below zero
-    tissue = core & (voxels > 0.5 * np.median(voxels[core]))
-    surroundings = smooth(voxels * tissue, 4) / (smooth(tissue, 4) + 1e-9)
+    typical = np.percentile(voxels[core], 60)
+    tissue = core & (voxels > 0.5 * typical)
+    # Deep in a cavity, with no tissue near, the surroundings count as typical.
+    surroundings = (smooth(voxels * tissue, 4) + 1e-3 * typical) / (smooth(tissue, 4) + 1e-3)
     relative = np.divide(voxels, surroundings, out=np.zeros_like(voxels), where=surroundings > 0)
 
     # The median over parts of the brain, so that no one tumour or cavity decides.
     parts = np.array_split(relative[core], min(_PARTS, np.count_nonzero(core)))
     darkest, middle, brightest = np.median([np.percentile(part, [5, 50, 95]) for part in parts], axis=0)
-    steps = ndimage.distance_transform_edt(brain & (relative >= np.percentile(relative[core], 6)))
+    steps = ndimage.distance_transform_edt(brain & (relative > max(np.percentile(relative[core], 6), 0.3)))
     tissue = core & (relative > 0.6)
     near, far = relative[tissue & (steps > 1.1) & (steps < 2.1)], relative[tissue & (steps > 3.2)]
     if not (near.size and far.size and middle):

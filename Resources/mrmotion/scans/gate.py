@@ -37,7 +37,7 @@ def _content(scan: Scan, found: Survey) -> str | None:
     if not found.has_brain:
         return "It holds no brain, or most of it is missing: it may be a spine, a phantom or a slab."
     contrast = measure_contrast(scan, found)
-    if contrast.brightest - contrast.darkest < 0.12:
+    if contrast.brightest - contrast.darkest < 0.09:
         return "It shows no grey and white matter, so it is no brain: it may be a phantom."
     if contrast.brightest > max(1.25, 1 + 1.4 * (1 - contrast.darkest)):
         return "It looks T2-weighted, not T1-weighted: fluid is brighter than the brain."

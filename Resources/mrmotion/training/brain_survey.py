@@ -8,7 +8,9 @@ DATA holds ``manifest.tsv``; its ``train`` scans in ``heads/`` (with ``masks/``)
 
 import argparse
 import csv
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -20,8 +22,18 @@ from mrmotion.scans.io import load_scan
 from mrmotion.scans.survey import FORMAT_VERSION, LAYERS, network
 from mrmotion.training.brain_survey_data import Anatomy, anatomy_of, draw_example
 
-STEPS = 2800
 BATCH = 2
+
+
+class Stage(NamedTuple):
+    """``rate`` scales the learning rate, and ``enhanced`` is the share of heads given contrast agent."""
+
+    steps: int
+    rate: float
+    enhanced: float
+
+
+STAGES = (Stage(2800, 1.0, 0.0), Stage(900, 0.35, 0.3))
 
 
 def read_heads(data: Path) -> list[Anatomy]:
@@ -42,33 +54,42 @@ def read_heads(data: Path) -> list[Anatomy]:
     return heads
 
 
-def fit(heads: list[Anatomy], output: Path, *, steps: int = STEPS, seed: int = 0) -> None:
-    """Train from scratch, writing the weights so far to ``output`` every few hundred steps."""
-    torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
+def fit(heads: list[Anatomy], output: Path, *, stages: Sequence[Stage] = STAGES) -> None:
+    """Train from scratch, and write the weights."""
+    torch.manual_seed(0)
     weights = {}
     for name, (side, _, inputs, outputs) in LAYERS.items():
         fan_in = side**3 * inputs
         weights[f"{name}.weight"] = (torch.randn(outputs, fan_in) * 0.7 / fan_in**0.5).requires_grad_()
         weights[f"{name}.bias"] = torch.zeros(outputs, requires_grad=True)
+    for seed, stage in enumerate(stages):
+        train(weights, heads, stage, np.random.default_rng(seed))
+    save(weights, output)
+
+
+def save(weights: dict[str, torch.Tensor], output: Path) -> None:
+    arrays = {name: value.detach().numpy().astype(np.float16) for name, value in weights.items()}
+    with atomic_write(output) as partial:
+        np.savez(partial, allow_pickle=False, version=FORMAT_VERSION, **arrays)
+
+
+def train(
+    weights: dict[str, torch.Tensor], heads: list[Anatomy], stage: Stage, rng: np.random.Generator
+) -> None:
     hidden = [name for name in weights if name.endswith("weight") and name != "depth.weight"]
     matrices = [weights[name] for name in hidden]
     momenta = [torch.zeros_like(matrix) for matrix in matrices]
     adam = torch.optim.Adam([value for name, value in weights.items() if name not in hidden])
-    for step in trange(1, steps + 1, mininterval=30):
-        examples = [draw_example(heads, rng) for _ in range(BATCH)]
+    for step in trange(1, stage.steps + 1, mininterval=30):
+        examples = [draw_example(heads, rng, stage.enhanced) for _ in range(BATCH)]
         _loss(weights, *(torch.from_numpy(np.array(part)) for part in zip(*examples, strict=True))).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
-        rate = min(step / 40, 1 - (step - 1) / steps)
+        rate = stage.rate * min(step / 40, 1 - (step - 1) / stage.steps)
         adam.param_groups[0]["lr"] = 0.003 * rate
         adam.step()
         adam.zero_grad()
         for matrix, momentum in zip(matrices, momenta, strict=True):
             _muon_step(matrix, momentum, 0.015 * rate)
-        if step % 250 == 0 or step == steps:
-            arrays = {name: value.detach().numpy().astype(np.float16) for name, value in weights.items()}
-            with atomic_write(output) as partial:
-                np.savez(partial, allow_pickle=False, version=FORMAT_VERSION, **arrays)
 
 
 def convolve(features: torch.Tensor, name: str, weights: dict[str, torch.Tensor]) -> torch.Tensor:
@@ -107,6 +128,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("-o", "--output", type=Path, required=True)
-    parser.add_argument("--steps", type=int, default=STEPS)
     arguments = parser.parse_args()
-    fit(read_heads(arguments.data), arguments.output, steps=arguments.steps)
+    fit(read_heads(arguments.data), arguments.output)

@@ -60,14 +60,19 @@ def anatomy_of(head: Scan, labels: Scan, *, tight: bool) -> Anatomy:
     return Anatomy(np.stack(stored[:-1], axis=-1).astype(np.float16), stored[-1])
 
 
-def draw_example(heads: list[Anatomy], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """The network's inputs, and the depth that it should give."""
+def draw_example(
+    heads: list[Anatomy], rng: np.random.Generator, enhanced: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The network's inputs, and the depth that it should give. A share ``enhanced`` have bright dura."""
     if rng.random() < 0.07:
         image = _not_a_head(rng)
         depth = np.full_like(image, -DEPTH_UNIT_MM)
     else:
         image, depth = _posed(heads[rng.integers(len(heads))], _draw_contrast(rng), rng)
         image = _with_lesions(image, depth, rng)
+        if enhanced and rng.random() < enhanced:
+            dura = np.exp(-0.5 * ((depth + rng.uniform(0, 3.5)) / rng.uniform(1.5, 2.5)).clip(-6, 6) ** 2)
+            image = image + rng.uniform(0.1, 0.7) * dura * (1 + rng.uniform(0, 0.7) * _field(rng, 14)).clip(0)
         if rng.random() < 0.25:  # stripped, tightly or loosely
             image = image * (0.5 + (depth + rng.uniform(-1.5, 3.5) + _field(rng, 6)) / SPACING_MM).clip(0, 1)
     image = _as_acquired(image, rng)
