@@ -45,7 +45,7 @@ def measure_contrast(scan: Scan, found: Survey) -> Contrast:
     relative = np.divide(voxels, surroundings, out=np.zeros_like(voxels), where=surroundings > 0)
 
     # The median over parts of the brain, so that no one tumour or cavity decides.
-    parts = np.array_split(relative[core], min(_PARTS, np.count_nonzero(core)))
+    parts = np.array_split(relative[core], min(_PARTS, int(core.sum())))
     darkest, middle, brightest = np.median([np.percentile(part, [5, 50, 95]) for part in parts], axis=0)
     steps = ndimage.distance_transform_edt(brain & (relative > max(np.percentile(relative[core], 6), 0.3)))
     tissue = core & (relative > 0.6)
