@@ -33,7 +33,8 @@ def test_every_way_of_saving_reads_the_same(tmp_path, text, encoding):
 
 
 def test_abide_is_good_only_when_every_rater_agrees(tmp_path):
-    text = "subject_id,site,rater_1,rater_2,rater_3\n1,A,1,1,1\n2,A,1,0,1\n3,B,-1,-1,1\n4,B,n/a,1,1\n5,B,1,1,-1\n"
+    text = "subject_id,site,rater_1,rater_2,rater_3\n"
+    text += "1,A,1,1,1\n2,A,1,0,1\n3,B,-1,-1,1\n4,B,n/a,1,1\n5,B,1,1,-1\n"
     ratings = read_ratings(table(tmp_path, text))
     assert [rating.score for rating in ratings] == [1, 2, 3, 1, 2]
     assert ratings[2] == Rating("3", 3, "3", "B")

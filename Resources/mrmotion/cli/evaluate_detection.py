@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
 
     from mrmotion.dhogm.model import load_model
     from mrmotion.evaluation import detection, detection_report
-    from mrmotion.evaluation.detection_noise import sweep_noise
+    from mrmotion.evaluation.detection_noise import NoiseStep, sweep_noise
     from mrmotion.training.dhogm_cases import read_cases
     from mrmotion.training.ratings import read_ratings
 
@@ -56,7 +56,8 @@ def run(args: argparse.Namespace) -> int:
     if args.mriqc:
         metrics = args.metric or ["summary_bg_stdv", "cjv", "efc"]
         others = detection.mriqc_rows(read_ratings(args.table), args.mriqc, metrics, args.folds)
-    trials, sweeps = [], []
+    trials = []
+    sweeps: list[list[NoiseStep]] = []
     for case in read_cases(args.table, args.root, args.simulate):
         trials.append(detection.run_trial(case, model))
         if case.truth.kind == "rated" and case.truth.score == 1 and len(sweeps) < args.noise_sweep:

@@ -20,7 +20,8 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--from-scratch",
         action="store_true",
-        help="fit the filters and the verdict anew, in place of adapting the shipped one; needs --simulate, and many heads",
+        help="fit the filters and the verdict anew, in place of adapting the shipped one; "
+        "needs --simulate, and many heads",
     )
     parser.add_argument(
         "--steps",

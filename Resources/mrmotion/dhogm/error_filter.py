@@ -26,7 +26,7 @@ FAINT = 0.008
 
 @dataclass(frozen=True, eq=False)
 class Slabs:
-    """Slices at ``indices`` of axis ``axes[0]``, with rows along ``axes[1]`` and columns along ``axes[2]``.
+    """Slices at ``indices`` of ``axes[0]``, with rows along ``axes[1]`` and columns along ``axes[2]``.
 
     ``image`` is (slab, row, column, 3 neighbouring slices), and ``inside`` (slab, row, column).
     """
@@ -40,7 +40,7 @@ class Slabs:
 
 @dataclass(frozen=True, eq=False)
 class ErrorSamples:
-    """The filters' ``levels`` at ``voxels`` (sample, axis) of the ripple's grid, for motion along one axis."""
+    """The filters' ``levels`` at ``voxels`` (sample, axis) of the ripple's grid, for one slow axis."""
 
     voxels: np.ndarray
     levels: np.ndarray

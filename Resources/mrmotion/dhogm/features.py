@@ -77,7 +77,7 @@ def _slice_scores(brain: np.ndarray, corner: np.ndarray) -> np.ndarray:
         if not 0 <= index < brain.shape[axis]:
             continue
         pixels = np.ascontiguousarray(np.moveaxis(brain, axis, 0)[index])
-        zeros = np.prod(GRID) // GRID[axis] - pixels.size
+        zeros = int(np.prod(GRID)) // GRID[axis] - pixels.size
         magnitude = _gradient_magnitude(pixels, *_percentiles(np.sort(pixels, axis=None), zeros))
         counts = _histogram(magnitude.ravel(), 0.0 if zeros else magnitude.min())
         if counts[1]:
@@ -122,7 +122,7 @@ def _gradient_magnitude(image: np.ndarray, low: float, high: float) -> np.ndarra
         source, target = np.moveaxis(clipped, axis, 0), np.moveaxis(difference, axis, 0)
         np.subtract(source[2:], source[:-2], out=target[1:-1])
         target[0], target[-1] = 2 * (source[1] - source[0]), 2 * (source[-1] - source[-2])
-        difference /= max(high - low, np.finfo(np.float32).tiny)
+        difference /= high - low or 1.0
         total += np.square(difference, out=difference)
     return np.sqrt(total, out=total)
 

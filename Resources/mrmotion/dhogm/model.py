@@ -81,7 +81,7 @@ def _read(path: Path) -> Model:
             raise ValueError("a threshold is not a number")
         rule = PublishedRule(Network.from_json(content["slice_network"], LAYER_SIZES[0]), threshold)
         motion, psnr = (
-            Network.from_json(content[key], len(NAMES)) for key in ("motion_network", "psnr_network")
+            Network.from_json(content[key], len(NAMES), [1]) for key in ("motion_network", "psnr_network")
         )
         windows = [math.prod(kernel) for kernel, _ in KERNELS]
         filters = Network.from_json(content["error_filters"], CHANNELS, windows)

@@ -47,6 +47,8 @@ class Network:
         weights, biases = (
             tuple(np.array(layer[key], float) for layer in layers) for key in ("weight", "bias")
         )
+        if windows and len(windows) != len(layers):
+            raise ValueError("a network has the wrong number of layers")
         for weight, bias, window in zip(weights, biases, windows or [1] * len(layers), strict=True):
             if bias.ndim != 1 or weight.shape != (inputs * window, bias.size) or bias.size > WIDEST:
                 raise ValueError("its layers do not fit together")

@@ -22,15 +22,17 @@ def give_reasons(
     dhogm: Published,
 ) -> tuple[str, ...]:
     bands = encoding.profile.bands
-    if grade == "none":
+    if grade == "none" and bands and encoding.found:
+        reasons = [f"A faint ripple runs {encoding.name}, too weak to count as motion."]
+    elif grade == "none":
         reasons = ["No ringing, ghosting or smearing stands out from the anatomy."]
     elif bands and encoding.found:
         strongest = max(bands, key=lambda band: band.strength)
         period = 2 / (strongest.start + strongest.stop)
-        count = "One band" if len(bands) == 1 else f"{len(bands)} bands"
+        count = "One band of k-space is" if len(bands) == 1 else f"{len(bands)} bands of k-space are"
         reasons = [
             f"Ringing runs {encoding.name}, with ripples about {period:.0f} mm apart.",
-            f"{count} of k-space {'is' if len(bands) == 1 else 'are'} damaged, as when the head moves during the scan.",
+            f"{count} damaged, as when the head moves during the scan.",
         ]
     else:
         reasons = [
@@ -39,7 +41,7 @@ def give_reasons(
     if grade == "severe":
         reasons.append("The damage is heavy enough to hide small lesions and blur the grey-white boundary.")
     if grade != "none" and regions:
-        reasons.append(f"It shows most in the region: {regions[0].name}.")
+        reasons.append(f"It shows most here: {regions[0].name}.")
     if noise > GRAINY:
         reasons.append(
             f"The scan is grainy (noise is {noise:.0%} of white matter). That is noise, not motion."

@@ -24,7 +24,8 @@ def summary(rows: Sequence[Row], trials: Sequence[Trial], sweeps: Sweeps, model:
     scores = [truth.score for truth in truths]
     lines = [
         f"{len(truths)} cases of {len({truth.person for truth in truths})} people: {scores.count(1)} good, "
-        f"{scores.count(2)} medium, {scores.count(3)} unusable, and {scores.count(0)} left out as too faint to call. "
+        f"{scores.count(2)} medium, {scores.count(3)} unusable, "
+        f"and {scores.count(0)} left out as too faint to call. "
         f"{sum(truth.kind != 'rated' for truth in truths)} are simulated. Model: {model.name}.",
         "",
         *(
@@ -32,7 +33,7 @@ def summary(rows: Sequence[Row], trials: Sequence[Trial], sweeps: Sweeps, model:
             for row in [TITLES, ["---"] * len(TITLES), *map(astuple, rows)]
         ),
         "",
-        f"CPU time a scan, after reading and masking: {np.median([t.seconds for t in trials]):.2f} s (median).",
+        f"Median CPU time a scan, after the mask: {np.median([t.seconds for t in trials]):.2f} s.",
     ]
     settings = {row.setting for row in rows if row.method == "DHoGM 3D"}
     if "seen site" not in settings:

@@ -13,6 +13,8 @@ STEP = 1 / 160
 ACROSS = (0.08, 0.3)
 # The first planes hold the brain's outline.
 FIRST = 3
+# Planes with under this share of the most power are nearly empty, and their wiggles are damped.
+EMPTY = 0.1
 NEIGHBOURS = 15
 THRESHOLD = 0.1
 
@@ -52,8 +54,9 @@ def plane_departures(ripple: Ripple, direction: np.ndarray) -> np.ndarray:
     across = x**2 + y**2 + z**2 - along**2
     used = (along < planes - 0.5) & (across >= (ACROSS[0] / STEP) ** 2) & (across < (ACROSS[1] / STEP) ** 2)
     numbers = (along[used] + 0.5).astype(np.intp)
-    power, count = np.bincount(numbers, ripple.power[used], planes), np.bincount(numbers, None, planes)
-    level = np.log(power / np.maximum(count, 1) + 1e-6)
+    count = np.bincount(numbers, None, planes)
+    power = np.bincount(numbers, ripple.power[used], planes) / np.maximum(count, 1)
+    level = np.log(power + EMPTY * power.max() + 1e-6)
     filled = np.flatnonzero(count)
     if filled.size:  # A small brain's spectrum is sampled more coarsely than the bins.
         level = np.interp(np.arange(planes), filled, level[filled])

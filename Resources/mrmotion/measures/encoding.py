@@ -104,9 +104,8 @@ def _best_line(ripple: Ripple, correlation: np.ndarray, axis: int) -> Line:
     lags = np.arange(np.ceil(LAGS[0] / side), LAGS[1] / side)
 
     def search(first: np.ndarray, second: np.ndarray, order: int) -> tuple[np.ndarray, float]:
-        tangents = np.ones((3, first.size, second.size))
-        tangents[across] = np.meshgrid(first, second, indexing="ij")
-        tangents = tangents.reshape(3, -1)
+        tangents = np.ones((3, first.size * second.size))
+        tangents[across] = np.reshape(np.meshgrid(first, second, indexing="ij"), (2, -1))
         points = (tangents * side / ripple.spacing[:, None])[..., None] * lags
         values = ndimage.map_coordinates(correlation, points, order=order, prefilter=False, mode="grid-wrap")
         echoes = values**2 @ lags / lags.sum()

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 from scipy import fft
 
+from mrmotion.errors import MRMotionError
 from mrmotion.measures.noise import black_level
 from mrmotion.scans.geometry import bounding_box, fourier_resize
 from mrmotion.scans.head import Head
@@ -73,6 +74,10 @@ def find_ripple(head: Head) -> Ripple:
         ]
     # A stripped scan's cut edge, and a mask's own, must not count.
     inside = erode(erode(mask & (image > 0.02)))
+    if not inside.any():
+        raise MRMotionError(
+            "The brain is too thin or too dark to measure. Check the scan, and the mask if you gave one."
+        )
     force = _total_variation_force(image)
     force *= inside
     return Ripple(image, force, inside, spacing * step, np.array([side.start for side in box]), step)

@@ -60,7 +60,7 @@ def fit_model(cases: Callable[[], Iterable[Case]], *, name: str, steps: int) -> 
 
 
 def adapt_model(base: Model, samples: Sequence[Sample], *, name: str) -> Model:
-    """Refit the published rule to a site, and move our verdict from ``base`` as far as its ratings bear out."""
+    """Refit the published rule to a site, and move our verdict as far as its ratings bear out."""
     recipe = _describe(samples) | {"adapted_from": base.name}
     samples = [sample for sample in samples if sample.truth.score]
     evidence, scores = np.array([s.evidence for s in samples]), np.array([s.truth.score for s in samples])
@@ -110,7 +110,7 @@ def fit_judge(truths: Sequence[Truth], evidence: np.ndarray) -> Judge:
     mean, scale = evidence.mean(axis=0), evidence.std(axis=0) + 1e-3
     standard = (evidence - mean) / scale
     scores = np.array([truth.score for truth in truths])
-    # Simulation mostly weakens damaged planes, and real motion strengthens them: some cases teach it both ways.
+    # Simulation mostly weakens damaged planes and real motion strengthens them, so a third are swapped.
     bands = [NAMES.index("band_peak"), NAMES.index("band_dip")]
     swapped = evidence.copy()
     swapped[::3, bands] = evidence[::3, bands[::-1]]
@@ -128,7 +128,7 @@ def fit_judge(truths: Sequence[Truth], evidence: np.ndarray) -> Judge:
 
 
 def _adapt(network: Network, evidence: np.ndarray, poor: np.ndarray) -> Network:
-    """The logistic fit whose weights are likeliest, given that they lie near the one-layer ``network``'s."""
+    """The likeliest logistic fit whose weights lie near those of the one-layer ``network``."""
     mean, scale = evidence.mean(axis=0), np.maximum(evidence.std(axis=0), 0.3)
     design = np.c_[(evidence - mean) / scale, np.ones(len(poor))]
     before, weights = network(evidence), compute_sample_weight("balanced", poor)
@@ -151,7 +151,7 @@ def _describe(samples: Sequence[Sample]) -> dict[str, Any]:
     good = sum(truth.score == 1 for truth in truths)
     if not 0 < good < len(truths):
         raise MRMotionError(
-            f"Fitting takes both good and poor scans, and there are {good} good and {len(truths) - good} poor. "
+            f"Fitting takes both good and poor scans, and there are {good} good of {len(truths)}. "
             "Rate more scans, or add motion to the good ones with --simulate."
         )
     return {

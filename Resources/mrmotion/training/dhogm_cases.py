@@ -15,7 +15,7 @@ from mrmotion.training.dhogm_motion import PATTERNS, Damage, measure_damage, mov
 from mrmotion.training.dhogm_scanners import coarsen, vary
 from mrmotion.training.ratings import Rating, locate, read_ratings
 
-# In-brain PSNR in dB. MR-ART's scans rated 2 lie at 29 to 33, with both scans' noise, and those rated 3 under 28.
+# In-brain PSNR in dB. MR-ART's scans rated 2 lie at 29 to 33, noise included; those rated 3, under 28.
 VISIBLE = 35.0
 UNUSABLE = 28.0
 SLOW_AXIS_SHARES = (0.2, 0.55, 0.25)
@@ -63,9 +63,8 @@ def read_cases(
             f"None of the scans in {table} was found, such as {missing[0]}. Give their folder with --root."
         )
     if missing:
-        report(
-            f"Skipping {len(missing)} rated scans that were not found: {', '.join(missing[:5])}{', ...' * (len(missing) > 5)}"
-        )
+        names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
+        report(f"Skipping {len(missing)} rated scans that were not found: {names}")
     present = [(rating, path) for rating, path in files.items() if path is not None]
     for rating, path in tqdm(present, unit="scan", disable=None):
         try:

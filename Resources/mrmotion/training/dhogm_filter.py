@@ -147,6 +147,6 @@ def _patch(lesson: Lesson, rng: np.random.Generator, noise: np.ndarray) -> tuple
     if rng.random() < 0.3:
         image += np.float32(rng.uniform(0, 0.04)) * cut(noise, *rng.integers(PATCH))
     # Simulated motion shifts the brain within its mask, which must not give it away.
-    inside = cut(lesson.inside[slab], *(rng.integers(-1, 2, 2) + (top, left)))
-    flips = tuple(np.flatnonzero(rng.random(2) < 0.5))
+    inside = cut(lesson.inside[slab], *np.add((top, left), rng.integers(-1, 2, 2)))
+    flips = tuple(np.flatnonzero(rng.random(2) < 0.5).tolist())
     return tuple(np.flip(array, flips) for array in (image, inside, cut(lesson.level[slab], top, left)))

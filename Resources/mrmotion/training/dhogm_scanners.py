@@ -22,11 +22,13 @@ class Variant:
 
 
 def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
-    """Change contrast, noise, bandwidth, sharpness and grid at random. ``axis`` is the slow one."""
+    """Change contrast, health, noise, sharpness and grid at random. ``axis`` is the slow one."""
     spacing, mask, affine = head.scan.spacing, head.mask, head.scan.affine
     image = np.maximum(head.scan.voxels / np.float32(head.white_matter), 0)
     if rng.random() < 0.3:
         image = np.minimum(image, 2) ** np.float32(rng.uniform(0.6, 1.5))
+    if rng.random() < 0.2:
+        image = add_lesions(image, spacing, rng)
     noise = rng.uniform(0.005, 0.05) if rng.random() < 0.55 else 0.0
     if noise:
         real, imaginary = noise * rng.standard_normal((2, *image.shape), np.float32)
@@ -38,6 +40,8 @@ def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
         along = int(rng.integers(3))
         kept = fft.rfftfreq(image.shape[along]) < rng.uniform(0.25, 0.45)
         image = _filter(image, np.where(kept, 1, rng.choice([0, 0.5])), along)
+    if rng.random() < 0.25:
+        image = thicken(image, spacing, rng, (axis + int(rng.integers(1, 3))) % 3)
     blur = rng.uniform(0.4, 1.1) if rng.random() < 0.25 else 0.0
     if blur:
         image = ndimage.gaussian_filter(image, blur / spacing)
@@ -53,6 +57,33 @@ def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
         image = np.rint(image * 110) / 110
     scan = Scan(image.astype(np.float32), affine)
     return Variant(Head(scan, mask, float(np.percentile(image[mask][::7], 80)), scan), turn, noise, blur)
+
+
+def add_lesions(image: np.ndarray, spacing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Darken white matter, which is near 1, in patches from small plaques to confluent disease."""
+    cells = np.maximum(spacing * image.shape / rng.uniform(3, 14), 2).astype(int)
+    field = fourier_resize(rng.standard_normal(cells, np.float32), image.shape)
+    patches = np.clip(2 * (field - np.float32(rng.uniform(0, 1.5))), 0, 1)
+    white = np.clip(8 * (ndimage.uniform_filter(image, 3) - np.float32(0.8)), 0, 1)
+    return image * (1 - np.float32(rng.uniform(0.15, 0.4)) * patches * white)
+
+
+def thicken(image: np.ndarray, spacing: np.ndarray, rng: np.random.Generator, axis: int) -> np.ndarray:
+    """Slices up to 3.3 mm thick along an axis, interpolated back onto the grid, with their aliasing."""
+    step = max(rng.uniform(1.2, 3.3) / spacing[axis], 1)
+    fine = np.arange(image.shape[axis])
+    offsets = (np.arange(0, fine.size + step, step)[:, None] - fine) / step
+    profile = np.exp(-((offsets / rng.uniform(0.3, 0.6)) ** 2)) + 1e-12
+    lobes = rng.choice([1, 3, 5])
+    back = (
+        np.maximum(1 - np.abs(offsets), 0)
+        if lobes == 1
+        else np.sinc(offsets) * np.sinc(np.clip(offsets / lobes, -1, 1))
+    )
+    matrix = (back / back.sum(axis=0)).T @ (profile / profile.sum(axis=1, keepdims=True))
+    return np.ascontiguousarray(
+        np.moveaxis(np.tensordot(matrix.astype(np.float32), image, (1, axis)), 0, axis)
+    )
 
 
 def coarsen(head: Head, rng: np.random.Generator) -> Head:
