@@ -1,0 +1,1 @@
+"""MAMOC: motion correction by masked autoencoding (Van der Goten, Guo and Smith)."""

@@ -1,0 +1,127 @@
+"""Correct: from a scan to a cleaner one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+import torch
+
+from mrmotion.dhogm.check import check_head
+from mrmotion.errors import MRMotionError
+from mrmotion.mamoc.buffers import to_array, to_tensor
+from mrmotion.mamoc.config import Inference
+from mrmotion.mamoc.devices import choose_device
+from mrmotion.mamoc.frame import Frame
+from mrmotion.mamoc.model_file import Model, load_model
+from mrmotion.mamoc.prediction import predict
+from mrmotion.mamoc.result import Correction, Status
+from mrmotion.scans.files import PathLike
+from mrmotion.scans.geometry import orient_like, smooth
+from mrmotion.scans.head import Head, examine
+from mrmotion.scans.io import ScanLike
+
+Progress = Callable[[float], None]
+
+# The network sees nothing brighter than this many times white matter. The excess is passed through.
+BRIGHTEST = 4.0
+# The passes that give the uncertainty map, when those of the correction itself are too few or unmasked.
+SPREAD_PASSES, SPREAD_KEEP = 4, 0.9
+
+
+def correct(
+    scan: ScanLike,
+    *,
+    model: PathLike | Model | None = None,
+    device: str | None = None,
+    passes: int | None = None,
+    keep: float | None = None,
+    uncertainty: bool = False,
+    always: bool = False,
+    mask: ScanLike | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> Correction:
+    """Reduce the motion artifacts of a 3D T1w brain scan: a path, a nibabel or SimpleITK image, or a `Scan`.
+
+    A scan in which the check finds no motion is returned as it is, unless ``always``. ``passes`` and ``keep``
+    replace the model's own number of passes and keep probability. ``mask`` replaces our brain mask, and ``force``
+    runs a scan that would be refused. ``progress`` is told the fraction done, and may raise to cancel.
+    """
+    report = progress or (lambda fraction: None)
+    loaded = model if isinstance(model, Model) else load_model(model)
+    chosen = {name: value for name, value in [("passes", passes), ("keep", keep)] if value is not None}
+    try:
+        loaded = replace(loaded, inference=replace(loaded.inference, **chosen))
+    except ValueError as error:
+        raise MRMotionError(str(error)) from error
+    place = choose_device(device)
+    report(0.02)
+    head = examine(scan, mask=mask, force=force)
+    check = check_head(head)
+    report(0.1)
+
+    status: Status = "too_damaged" if check.grade == "severe" else "corrected"
+    if check.verdict == "good" and not always:
+        status, voxels = "already_fine", head.scan.voxels
+        spread = np.zeros_like(voxels) if uncertainty else None
+    else:
+        arguments = (head, check.encoding.direction, loaded)
+        try:
+            voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
+        except torch.cuda.OutOfMemoryError:
+            place = torch.device("cpu")
+            voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
+
+    corrected = orient_like(head.scan.with_voxels(voxels.copy()), head.source)
+    report(1.0)
+    inference = loaded.inference
+    return Correction(
+        corrected=corrected,
+        difference=corrected.with_voxels(corrected.voxels - head.source.voxels),
+        uncertainty=None if spread is None else orient_like(head.scan.with_voxels(spread), head.source),
+        status=status,
+        check=check,
+        settings={"model": loaded.name, "device": str(place), "passes": inference.passes, "keep": inference.keep},
+    )
+
+
+def repair(
+    head: Head,
+    direction: tuple[float, float, float],
+    model: Model,
+    *,
+    device: torch.device,
+    uncertainty: bool = False,
+    progress: Progress | None = None,
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Run the model whatever the verdict. Gives the new voxels and their spread, on ``head.scan``'s grid."""
+    network, original = model.network.to(device), head.scan.voxels
+    frame = Frame(head, direction, model.inference, multiple=network.config.multiple)
+    image, brain = (to_tensor(array).to(device) for array in (network_input(head, frame), frame.brain))
+
+    runs = [model.inference]
+    if uncertainty and (model.inference.passes < SPREAD_PASSES or model.inference.keep == 1):
+        runs.append(replace(model.inference, passes=SPREAD_PASSES, keep=SPREAD_KEEP))
+    steps, done = network.steps * sum(run.passes for run in runs), count(1)
+
+    def step() -> None:
+        if progress:
+            progress(0.1 + 0.85 * next(done) / steps)
+
+    def run(inference: Inference) -> list[np.ndarray]:
+        options = {"passes": inference.passes, "keep": inference.keep, "hidden_vote": inference.hidden_vote}
+        return [to_array(head.white_matter * each) for each in predict(network, image, brain, step=step, **options)]
+
+    results = [run(inference) for inference in runs]
+    # What defacing or stripping has set to zero stays so.
+    kept = original != 0
+    voxels = np.maximum(original + kept * frame.leave(results[0][0]), min(original.min(), 0))
+    if not uncertainty:
+        return voxels, None
+    spread = np.sqrt(smooth(results[-1][1] ** 2, 1.5))
+    return voxels, kept * frame.leave(spread).clip(min=0)
+
+
+def network_input(head: Head, frame: Frame) -> np.ndarray:
+    return frame.enter(np.clip(head.scan.voxels / np.float32(head.white_matter), 0, BRIGHTEST))

@@ -1,0 +1,68 @@
+"""Model files: safetensors weights, with a JSON description inside. Opening one runs no code."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from safetensors import SafetensorError, safe_open
+
+from mrmotion.errors import MRMotionError
+from mrmotion.mamoc.config import Inference, NetworkConfig
+from mrmotion.mamoc.network import Mamoc
+from mrmotion.mamoc.result import SHIPPED_MODEL
+from mrmotion.scans.files import PathLike, atomic_write
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A network, how to run it, and the ``history`` of its training. ``name`` tells its file from any other."""
+
+    network: Mamoc
+    inference: Inference
+    history: list[dict[str, Any]] = field(default_factory=list)
+    name: str = "unsaved"
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    description = {
+        "version": FORMAT_VERSION,
+        "network": asdict(model.network.config),
+        "inference": asdict(model.inference),
+        "history": model.history,
+    }
+    weights = {name: tensor.cpu().contiguous() for name, tensor in model.network.state_dict().items()}
+    with atomic_write(path) as partial:
+        partial.write_bytes(safetensors.torch.save(weights, {"mamoc": json.dumps(description)}))
+
+
+def load_model(path: PathLike | None = None) -> Model:
+    """Read a model file; by default, the shipped one."""
+    path = Path(path or SHIPPED_MODEL)
+    advice = "Choose a .safetensors file written by `mrmotion train`."
+    if not path.is_file():
+        raise MRMotionError(f"There is no model file at {path}. {advice}")
+    try:
+        with safe_open(path, "pt") as file:
+            description = json.loads((file.metadata() or {})["mamoc"])
+            weights = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+        if description["version"] > FORMAT_VERSION:
+            raise MRMotionError(f"{path} was written by a newer MRMotion. Update MRMotion to use it.")
+        config = NetworkConfig(**description["network"])
+        # Built without memory, so that the file's real size bounds what its description can ask for.
+        with torch.device("meta"):
+            network = Mamoc(config)
+        network.load_state_dict(weights, assign=True)
+        inference = Inference(**description["inference"])
+        history = description["history"]
+    except (SafetensorError, OSError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise MRMotionError(f"{path} is damaged, or is not a model for Correct. {advice}") from error
+    if not all(tensor.isfinite().all() for tensor in weights.values()):
+        raise MRMotionError(f"{path} holds weights that are not numbers: its training diverged. {advice}")
+    digest = hashlib.sha256(path.read_bytes()).hexdigest()[:8]
+    return Model(network.eval(), inference, history, f"{path.stem}-{digest}")

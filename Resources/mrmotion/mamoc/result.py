@@ -1,0 +1,46 @@
+"""What a correction returns. This needs no torch."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from mrmotion.dhogm.result import Check
+from mrmotion.scans import Scan
+
+SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "mamoc.safetensors"
+
+Status = Literal["corrected", "already_fine", "too_damaged"]
+MESSAGES: dict[Status, str] = {
+    "corrected": "Motion artifacts were reduced. Read the corrected scan beside the original.",
+    "already_fine": "No motion was found, so the scan was left as it is.",
+    "too_damaged": (
+        "The motion is severe. The artifacts were reduced, but lost detail cannot be brought back: "
+        "do not rely on the corrected scan, and repeat the acquisition if you can."
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Correction:
+    """A corrected scan, on the input's grid and in its intensity units, as are the two maps.
+
+    ``difference`` is the corrected scan less the input. ``uncertainty`` is the spread of masked passes, if it
+    was asked for. ``check`` is the verdict on the input. ``settings`` names the model, device, passes and keep.
+    """
+
+    corrected: Scan
+    difference: Scan
+    uncertainty: Scan | None
+    status: Status
+    check: Check
+    settings: dict[str, Any]
+
+    @property
+    def message(self) -> str:
+        return MESSAGES[self.status]
+
+    @property
+    def description(self) -> str:
+        """The mark that a file of the corrected scan carries."""
+        done = "left unchanged" if self.status == "already_fine" else "motion corrected"
+        return f"DERIVED: {done} by MRMotion, {self.settings['model']}"

@@ -1,0 +1,44 @@
+"""The full-resolution path: one round of looking closely and repairing."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from mrmotion.mamoc.band_filter import BandFilter
+from mrmotion.mamoc.config import NetworkConfig
+from mrmotion.mamoc.spectra import flattening
+from mrmotion.mamoc.tokens import channels_first, channels_last, damped, fold_images, unfold_images
+
+# Artifacts are a few percent of white matter. Changes are scaled by this to sit near 1 inside the network.
+ARTIFACT = 0.04
+
+
+class Stage(nn.Module):
+    """Convolutions guess at the artifact left in the estimate, and a band filter checks the guess."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        width = config.width
+        self.look = nn.Conv3d(8, width, 3)
+        self.recall = nn.Linear(16, width, bias=False)
+        self.first = nn.Conv3d(width, width, 3, padding=1)
+        self.second = nn.Conv3d(width // 2, width, 3, padding=1)
+        self.guess = damped(nn.Linear(width, 16), 0.02)
+        self.bands = BandFilter() if config.bands else None
+
+    def forward(self, tokens: Tensor, estimate: Tensor, given: Tensor, survey: Tensor) -> tuple[Tensor, Tensor]:
+        """Better tokens and a better (batch, y, x, z) estimate."""
+        ripple, back = flattening(estimate.detach()), given - estimate
+        tokens = tokens + self._look(estimate) + self.recall(fold_images(ripple, back) / ARTIFACT)
+        hidden = functional.glu(channels_last(self.first(channels_first(tokens))))
+        tokens = tokens + channels_last(self.second(channels_first(hidden)))
+        seen, change = unfold_images(ARTIFACT * self.guess(tokens))
+        if self.bands is not None:
+            change = change + self.bands(estimate, torch.stack([ripple + seen, change, back], dim=2), survey)
+        return tokens, estimate + change
+
+    def _look(self, estimate: Tensor) -> Tensor:
+        """Filters that sum to zero, so that brightness does not drown the detail."""
+        weight = self.look.weight - self.look.weight.mean(dim=(1, 2, 3, 4), keepdim=True)
+        padded = functional.pad(estimate[:, None], [2] * 6, mode="replicate")
+        return channels_last(functional.conv3d(channels_first(fold_images(padded[:, 0])), 8 * weight, self.look.bias))

@@ -1,0 +1,48 @@
+"""What training minimises, and with what."""
+
+from collections.abc import Iterable
+
+import pytorch_optimizer
+import torch
+from torch import Tensor, nn
+
+from mrmotion.training.patches import Batch
+from mrmotion.training.recipe import Phase
+
+# An error under this fraction of white matter is not worth chasing: a second still scan differs by as much.
+NEGLIGIBLE = 0.014
+WARM_UP = 30
+
+
+def predicted(network: nn.Module, batch: Batch, visible: Tensor | None) -> Tensor:
+    """The network's output for a batch, wherever the network is."""
+    device = next(network.parameters()).device
+    return network(batch.moved.to(device), batch.survey.to(device), None if visible is None else visible.to(device))
+
+
+def squared_error(image: Tensor, batch: Batch) -> Tensor:
+    return ((image - batch.still).square() * batch.weight).sum(dim=(1, 2, 3))
+
+
+def gain(prediction: Tensor, batch: Batch) -> Tensor:
+    """The mean rise in PSNR from the moved patches to the predicted ones, in decibels."""
+    before, after = (squared_error(image, batch) + NEGLIGIBLE**2 for image in (batch.moved, prediction))
+    return 10 * torch.log10(before / after).mean()
+
+
+def loss(prediction: Tensor, batch: Batch, phase: Phase) -> Tensor:
+    return squared_error(prediction, batch).mean() if phase.loss == "l2" else -gain(prediction, batch) / 4
+
+
+def make_optimiser(parameters: Iterable[nn.Parameter], phase: Phase) -> torch.optim.Optimizer:
+    rate = phase.learning_rate
+    if phase.optimiser == "soap":
+        return pytorch_optimizer.SOAP(parameters, lr=rate, betas=(0.95, 0.99), precondition_frequency=30)
+    if phase.optimiser == "lion":
+        return pytorch_optimizer.Lion(parameters, lr=rate)
+    return torch.optim.AdamW(parameters, lr=rate, betas=(0.9, 0.99))
+
+
+def learning_rate(step: int, phase: Phase) -> float:
+    """A short rise, a plateau and a straight fall."""
+    return phase.learning_rate * min(1, (step + 1) / WARM_UP, (phase.steps - step) / max(phase.decay * phase.steps, 1))

@@ -1,0 +1,51 @@
+"""Bundles of phase-encode lines, cut from pairs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mrmotion.mamoc.buffers import to_tensor
+from mrmotion.training.pair import Pair
+
+# The share of the loss that a voxel outside the brain carries, beside one inside.
+OUTSIDE_WEIGHT = 0.02
+
+
+class Batch(NamedTuple):
+    """One step's examples. Images are (batch, y, x, z), and ``weight`` is each voxel's share of the loss."""
+
+    moved: Tensor
+    still: Tensor
+    weight: Tensor
+    survey: Tensor
+
+
+def random_batch(rng: np.random.Generator, pairs: Sequence[Pair], shape: Sequence[int]) -> Batch:
+    """A patch of ``shape`` from each pair, mirrored and turned at random."""
+    return Batch(*map(torch.cat, zip(*(_patch(rng, pair, shape) for pair in pairs), strict=True)))
+
+
+def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
+    pair = pair.reversed if rng.random() < 0.5 else pair
+    order = [0, *rng.permutation([1, 2])]
+    sides = np.array(shape)[order]
+    box = _brainy_box(rng, pair.brain, sides)
+    flips = tuple(np.flatnonzero(rng.random(2) < 0.5) + 1)
+
+    def cut(array: np.ndarray) -> Tensor:
+        part = np.pad(array[box], [(0, missing) for missing in sides - array[box].shape])
+        return to_tensor(np.flip(part, flips).transpose(order))[None]
+
+    weight = cut(pair.brain).clamp(min=OUTSIDE_WEIGHT)
+    return Batch(cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey)
+
+
+def _brainy_box(rng: np.random.Generator, brain: np.ndarray, sides: np.ndarray) -> tuple[slice, ...]:
+    """One of a few random boxes, the likelier the more brain it holds."""
+    starts = rng.integers(np.maximum(brain.shape - sides, 0) + 1, size=(8, 3))
+    boxes = [tuple(map(slice, start, start + sides)) for start in starts]
+    amounts = np.array([brain[box][::4, ::4, ::4].mean() + 0.01 for box in boxes]) ** 3
+    return boxes[rng.choice(len(boxes), p=amounts / amounts.sum())]

@@ -1,0 +1,87 @@
+"""A training recipe, as a small TOML file gives it."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mrmotion.errors import MRMotionError
+from mrmotion.mamoc.config import Inference, NetworkConfig
+from mrmotion.training.presets import PHASES, PRESETS
+
+
+@dataclass(frozen=True)
+class Phase:
+    """One phase of training.
+
+    Each step takes ``batch`` patches of ``patch`` voxels, the phase-encode axis first, on each process. A share
+    ``masked`` of the steps hides blocks, with a keep probability drawn for each patch from the range ``keep``.
+    A share ``real`` of the patches comes from real pairs. Each simulation gives ``reuse`` patches. The learning
+    rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``, or ``gain``: each patch's
+    change of PSNR, so that mild motion counts as much as severe.
+    """
+
+    steps: int
+    batch: int
+    patch: tuple[int, int, int]
+    learning_rate: float
+    optimiser: str = "soap"
+    loss: str = "gain"
+    masked: float = 1.0
+    keep: tuple[float, float] = (0.0, 1.0)
+    real: float = 0.0
+    reuse: int = 32
+    decay: float = 0.5
+    mixed_precision: bool = False
+    compile: bool = False
+    validate_every: int = 500
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        counts = [self.steps, self.batch, self.reuse, self.validate_every, *self.patch]
+        if len(self.patch) != 3 or not all(isinstance(count, int) and count > 0 for count in counts):
+            raise ValueError("steps, batch, reuse, validate_every and the three sides of patch are counts above 0")
+        if len(self.keep) != 2 or not all(0 <= s <= 1 for s in (self.masked, self.real, self.decay, *self.keep)):
+            raise ValueError("masked, real, decay and the two ends of keep lie between 0 and 1")
+        if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
+            raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")
+        if not self.learning_rate > 0:
+            raise ValueError("learning_rate must be above 0")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    network: NetworkConfig
+    inference: Inference
+    phases: dict[str, Phase]
+
+
+def load_recipe(source: str | Path) -> Recipe:
+    """Read a preset by name, or a file. A file with ``base = "NAME"`` gives only what differs from that preset."""
+    try:
+        tables = _tables(source)
+        if unknown := set(tables) - {"network", "inference", *PHASES}:
+            raise ValueError(f"it has no use for [{min(unknown)}]")
+        recipe = Recipe(
+            NetworkConfig(**tables.get("network", {})),
+            Inference(**tables.get("inference", {})),
+            {name: Phase(**tables[name]) for name in PHASES if name in tables},
+        )
+        multiple = recipe.network.multiple
+        if any(side % multiple or side > 256 for phase in recipe.phases.values() for side in phase.patch):
+            raise ValueError(f"the sides of a patch must be multiples of {multiple}, up to 256")
+    except (OSError, TypeError, ValueError) as error:
+        raise MRMotionError(
+            f"Cannot use the recipe {source}: {error}. Give a TOML file, or one of {', '.join(PRESETS)}."
+        ) from error
+    return recipe
+
+
+def _tables(source: str | Path) -> dict[str, Any]:
+    tables = tomllib.loads(Path(PRESETS.get(str(source), source)).read_text("utf-8-sig"))
+    if "base" not in tables:
+        return tables
+    if (name := tables.pop("base")) not in PRESETS:
+        raise ValueError(f"its base {name!r} is not a preset")
+    base = _tables(name)
+    return {key: base.get(key, {}) | tables.get(key, {}) for key in base | tables}

@@ -1,0 +1,109 @@
+"""Fresh pairs of moved and still slabs, made from still heads."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+from scipy.signal.windows import tukey
+
+from mrmotion.simulation.acquisition import acquire
+from mrmotion.simulation.fields import thermal_noise, with_phase
+from mrmotion.simulation.protocol import random_protocol
+from mrmotion.simulation.simulate import AXES
+from mrmotion.simulation.trajectory import random_trajectory
+from mrmotion.training.anatomy import Anatomy, Slab
+from mrmotion.training.pair import Pair
+
+# Each pattern's share of the examples, and the least and greatest size of its motion.
+MOTIONS = {
+    "nods": (0.52, 1.0, 6.0),
+    "steps": (0.24, 0.6, 9.0),
+    "drift": (0.04, 1.0, 6.0),
+    "tremor": (0.06, 1.0, 6.0),
+    "mixed": (0.14, 1.0, 5.0),
+}
+AXIS_SHARES = (0.2, 0.62, 0.18)
+STILL_SHARE = 0.03
+THICKNESS, BREADTH, MARGIN = 60, 108, 6
+# Artifacts over this fraction of white matter are past repair, and are weakened rather than waste the steps.
+HOPELESS = 0.075
+
+
+def simulated_pair(rng: np.random.Generator, heads: Sequence[Anatomy], *, motion: bool = True) -> Pair:
+    """A slab that spans the phase-encode axis, imaged once moving and once still."""
+    axes = AXES[int(rng.choice(3, p=AXIS_SHARES))]
+    spacing = rng.uniform(1.2, 2.1) if rng.random() < 0.12 else rng.uniform(0.9, 1.08)
+    shape = np.zeros(3, int)
+    length = min(256, 16 * round(rng.uniform(215, 256) / spacing / 16))
+    shape[list(axes)] = length, *rng.permutation([THICKNESS, BREADTH])
+    slab = heads[rng.integers(len(heads))].slab(rng, shape, np.full(3, spacing), whole_axis=axes[0])
+
+    # A slab's cut faces are not anatomy, and must not ring.
+    fades = [tukey(n + 2, 2 * MARGIN / n)[1:-1].astype(np.float32) for n in slab.image.shape]
+    still = with_phase(rng, slab.image * np.einsum("i,j,k->ijk", *fades), slab.spacing)
+    moved = _move(rng, still, slab, axes) if motion and rng.random() > STILL_SHARE else still
+
+    inner = (slice(None), slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
+    moved, still, brain = (np.ascontiguousarray(a.transpose(axes)[inner]) for a in (moved, still, slab.brain))
+    if brain.mean() < 0.1:
+        return simulated_pair(rng, heads, motion=motion)
+    return _as_saved(rng, *_with_noise(rng, moved, still, brain, slab.spacing), brain)
+
+
+def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[int, int, int]) -> np.ndarray:
+    pattern = str(rng.choice(list(MOTIONS), p=[share for share, _, _ in MOTIONS.values()]))
+    size = np.exp(rng.uniform(*np.log(MOTIONS[pattern][1:])))
+    trajectory = random_trajectory(rng, pattern=pattern, size=size, brain_centre=slab.brain_centre)
+    protocol = random_protocol(rng, axes=axes, parallel=rng.random() < 0.55)
+    moved = acquire(image, slab.spacing, trajectory, protocol)
+    if protocol.acceleration > 1:
+        # A real GRAPPA kernel is not ideal, and folds more of the artifact across the field of view.
+        leak = np.complex64(rng.uniform(0, 0.9) * np.exp(2j * np.pi * rng.random()))
+        moved += leak * np.roll(moved - image, image.shape[axes[0]] // 2, axis=axes[0])
+    damage = np.std(np.abs(moved[slab.brain]) - np.abs(image[slab.brain]))
+    if damage > HOPELESS:
+        moved = image + (moved - image) * np.float32(HOPELESS * rng.uniform(0.35, 1) / damage)
+    return moved
+
+
+def _with_noise(
+    rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray, spacing: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Magnitude images, with noise added after the motion.
+
+    The target keeps the noise unless the artifact outweighs it. Removing grain always costs a little true
+    texture, and that must stay small beside what is gained.
+    """
+    clean = np.abs(moved)
+    target = _aligned(np.abs(still), clean, brain)
+    level = np.float32(rng.triangular(0.004, 0.02, 0.055))
+    noisy = np.abs(moved + level * thermal_noise(rng, moved.shape, spacing))
+    removed = np.clip(0.6 * np.std((clean - target)[brain]) / level, 0, 0.95)
+    return noisy, target + (1 - removed) * (noisy - clean)
+
+
+def _aligned(still: np.ndarray, moved: np.ndarray, brain: np.ndarray) -> np.ndarray:
+    """Nudge the target to where the moved image lies: that shift is no artifact, and cannot be learned."""
+    gradients = np.gradient(still)
+    y, x, z = (g.astype(np.float32) for g in np.ogrid[tuple(slice(-n / 2, n / 2) for n in still.shape)])
+    gy, gx, gz = gradients
+    terms = [*gradients, y * gx - x * gy, y * gz - z * gy, x * gz - z * gx]
+    some = np.flatnonzero(brain)[::11]
+    design = np.stack([term.ravel()[some] for term in terms], axis=1)
+    amounts = np.linalg.lstsq(design, (moved - still).ravel()[some], rcond=None)[0]
+    return still + sum(amount * term for amount, term in zip(amounts, terms, strict=True))
+
+
+def _as_saved(rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray) -> Pair:
+    """What users' files have been through: linear resampling, stripping and rounding to 8 bits."""
+    both = np.stack([moved, still])
+    if rng.random() < 0.5:
+        for axis in (1, 2, 3):
+            blur = rng.uniform(0.03, 0.17)
+            both = ndimage.correlate1d(both, [blur, 1 - 2 * blur, blur], axis)
+    if rng.random() < 0.3:
+        both *= ndimage.maximum_filter(brain, rng.choice([1, 3, 5]))
+    if rng.random() < 0.3:
+        both = np.round(np.minimum(110 * both, 255)) / 110
+    moved, still = both * np.float32(rng.uniform(0.9, 1.15) / np.percentile(moved[brain][::7], 80))
+    return Pair(moved, still, brain)
