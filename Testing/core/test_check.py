@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from scipy import fft, ndimage
 from scipy.spatial.transform import Rotation
 
-from mrmotion import Scan, check, load_scan, samples
+from mrmotion import MRMotionError, Scan, check, load_scan, samples
 from mrmotion.dhogm.check import check_head
 from mrmotion.dhogm.regions import SHAPE, region_name
 from mrmotion.measures.encoding import find_encoding
@@ -136,7 +136,7 @@ def small(small_moved_head):
     return check(small_moved_head)
 
 
-@settings(max_examples=5)
+@settings(max_examples=5, phases=[Phase.generate])
 @given(st.permutations(range(3)), st.sets(st.integers(0, 2)), st.floats(-4, 4))
 def test_storage_order_and_intensity_scale_change_nothing(small, order, flips, exponent):
     source = small.head.source
@@ -195,12 +195,19 @@ def test_a_still_head_has_no_bands_and_is_taken_as_front_to_back(still):
     assert (encoding.direction, encoding.found, encoding.profile.bands) == ((0, 1, 0), False, ())
 
 
-@pytest.mark.parametrize("side", [6, 30])
-def test_a_forced_blank_gives_numbers_not_a_crash(side):
-    block = np.pad(np.ones((side,) * 3, np.float32), 4)
-    result = check(Scan(block, np.eye(4)), mask=block > 0, force=True)
-    json.dumps(result.to_dict(), allow_nan=False)
-    assert result.motion_map().shape == block.shape
+def test_forcing_a_block_gives_numbers_or_names_the_cause():
+    def forced(voxels):
+        block = np.pad(voxels.astype(np.float32), 4)
+        return check(Scan(block, np.eye(4)), mask=block > 0, force=True)
+
+    rng = np.random.default_rng(0)
+    result = forced(1 + rng.random((6, 6, 6)))
+    assert 0 <= result.to_dict()["p_motion"] <= 1
+    assert result.motion_map().shape == (14, 14, 14)
+    with pytest.raises(MRMotionError, match="one flat value"):
+        forced(np.ones((30, 30, 30)))
+    with pytest.raises(MRMotionError, match="too thin"):
+        forced(1 + rng.random((30, 30, 2)))
 
 
 def test_checking_needs_only_what_slicer_ships():

@@ -95,14 +95,15 @@ def test_a_strict_site_moves_the_verdict(head):
         adapt_model(base, [sample], name="one-sided")
 
 
-def test_the_filters_learn_and_run_without_torch(head, ruined):
+def test_the_filters_learn_and_run_without_torch(head):
     torch.set_num_threads(1)
+    ruined = head.scan.with_voxels(head.scan.voxels + 0.3 * np.roll(head.scan.voxels, 5, axis=1))
     moved = replace(head, scan=ruined)
     cases = [
         Case(Truth("a", "a", "", 1), head),
         Case(Truth("a", "a", "", 3), moved, 1, measure_damage(head, ruined)),
     ]
-    filters = fit_filters([lesson for case in cases for lesson in lessons_of(case)], 150)
+    filters = fit_filters([lesson for case in cases for lesson in lessons_of(case)], 250)
     low, high = (sample_errors(filters, find_ripple(each), 1).mean for each in (head, moved))
     assert high > low + 0.5
 

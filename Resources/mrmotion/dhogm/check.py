@@ -34,7 +34,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
     evidence = gather_evidence(head, model.filters)
     encoding, noise = evidence.encoding, evidence.noise
     p_motion, psnr, grade = model.judge.decide(evidence.values)
-    regions, motion_map = score_regions(head, evidence, p_motion, psnr)
+    regions, motion_map = score_regions(head, evidence, model.filters, p_motion, psnr)
     confidence = max(p_motion, 1 - p_motion)
     return Check(
         verdict="good" if grade == "none" else "poor",

@@ -94,10 +94,10 @@ def run_filters(network: Network, values: np.ndarray) -> np.ndarray:
     return values[..., 0]
 
 
-def sample_errors(network: Network, ripple: Ripple, axis: int) -> ErrorSamples:
+def sample_errors(network: Network, ripple: Ripple, axis: int, count: int = SLICES) -> ErrorSamples:
     """The error over the brain, supposing that ``axis`` is the slow phase-encode one."""
     voxels, levels = [], []
-    for slabs in take_slabs(ripple, axis):
+    for slabs in take_slabs(ripple, axis, count):
         level = run_filters(network, filter_inputs(slabs.image, slabs.inside, slabs.side))
         slab, row, column = np.nonzero(at_outputs(slabs.inside, level.shape))
         where = np.stack([slabs.indices[slab], row * STRIDE, column * STRIDE], axis=1)

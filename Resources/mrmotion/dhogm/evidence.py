@@ -31,7 +31,6 @@ class Evidence:
     encoding: Encoding
     noise: float
     ripple: Ripple
-    errors: ErrorSamples
 
 
 def gather_evidence(head: Head, filters: Network) -> Evidence:
@@ -42,7 +41,7 @@ def gather_evidence(head: Head, filters: Network) -> Evidence:
     axis = int(np.argmax(signs[:, 0] + ECHO_WEIGHT * signs[:, 1]))
     general = [_robust_dhogm(slopes), np.log(noise + 0.003), np.log(ripple.spacing).mean()]
     values = np.concatenate([signs[axis], np.delete(signs, axis, 0).mean(axis=0), general])
-    return Evidence(values, encoding_along(lines[axis]), noise, ripple, errors[axis])
+    return Evidence(values, encoding_along(lines[axis]), noise, ripple)
 
 
 def _signs(errors: ErrorSamples, line: Line, slopes: np.ndarray) -> list[float]:

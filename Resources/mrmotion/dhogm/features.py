@@ -11,6 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from mrmotion.dhogm.maps import BoxMap
+from mrmotion.errors import MRMotionError
 from mrmotion.measures.noise import black_level
 from mrmotion.scans.geometry import bounding_box
 from mrmotion.scans.head import Head
@@ -24,6 +25,8 @@ BINS = 60
 KEPT_SIDE = 0.15
 # Two layers of zeros make the gradient at the box's faces what it is on the whole grid.
 MARGIN = 2
+# A gradient this small is zero but for rounding.
+ROUNDING = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,10 @@ def published_features(head: Head) -> Features:
     )
     brain, corner = _cut(np.pad(brain, MARGIN), corner - MARGIN, (0, 0, 0), GRID)
     scores, histogram = _cuboid_scores(brain, corner)
+    if np.isnan(scores).all():
+        raise MRMotionError(
+            "The brain is one flat value, with no detail to judge. Give the scan, not its mask."
+        )
     reach = tuple(np.array(CUBOID) / zoom * 0.75)
     return Features(_slice_scores(brain, corner), BoxMap(scores, centres, reach), histogram)
 
@@ -94,7 +101,7 @@ def _cuboid_scores(brain: np.ndarray, corner: np.ndarray) -> tuple[np.ndarray, n
         if not ordered.size or min(cuboid.shape) < 2:
             continue
         magnitude = _gradient_magnitude(cuboid, *_percentiles(ordered, 0))
-        magnitude = magnitude[magnitude > 0]
+        magnitude = magnitude[magnitude > ROUNDING]
         if not magnitude.size:
             continue
         counts = _histogram(magnitude, magnitude.min())

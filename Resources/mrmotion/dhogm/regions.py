@@ -7,8 +7,10 @@ import math
 
 import numpy as np
 
+from mrmotion.dhogm.error_filter import sample_errors
 from mrmotion.dhogm.evidence import Evidence
 from mrmotion.dhogm.maps import BoxMap
+from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.result import Region
 from mrmotion.scans.head import Head
 
@@ -24,7 +26,11 @@ LEVELS = ("lower", "middle", "upper")
 SHAPE = (len(SIDES), len(PLACES[0]), len(LEVELS))
 # A part with less than this share of the brain is too small to score.
 SMALLEST = 0.002
-BORROWED = 20
+MAP_SLICES = 20
+BORROWED = 60
+# Motion displaces edges, so a part's error grows with its contrast as well as with the ripple seen there.
+SEEN_POWER = 0.4
+CONTRAST_POWER = 0.75
 # An error of this fraction of the brain's peak, 24 dB, is the top of the scale.
 WORST_ERROR = 0.063
 
@@ -52,10 +58,11 @@ def cell_numbers(inside: np.ndarray) -> list[np.ndarray]:
 
 
 def score_regions(
-    head: Head, evidence: Evidence, p_motion: float, psnr: float
+    head: Head, evidence: Evidence, filters: Network, p_motion: float, psnr: float
 ) -> tuple[tuple[Region, ...], BoxMap]:
-    """Share the expected error among the parts as the error filters saw it. The worst comes first."""
-    ripple, errors = evidence.ripple, evidence.errors
+    """Share the expected error among the parts, by their ripple and their edges. The worst comes first."""
+    ripple = evidence.ripple
+    errors = sample_errors(filters, ripple, evidence.encoding.axis, MAP_SLICES)
     numbers = cell_numbers(ripple.inside)
 
     def totals(voxels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -68,11 +75,18 @@ def score_regions(
     levels = (totals(errors.voxels, errors.levels) + BORROWED * errors.mean) / (
         totals(errors.voxels) + BORROWED
     )
-    relative = np.expm1(np.maximum(levels, 0.1)) / np.expm1(max(errors.mean, 0.1))
-    scores = p_motion * np.minimum(relative * 10 ** (-psnr / 20) / WORST_ERROR, 1)
+    seen = np.expm1(np.maximum(levels, 0.1)) / np.expm1(max(errors.mean, 0.1))
 
     voxels = 2 * np.argwhere(ripple.inside[::2, ::2, ::2])
     counts = totals(voxels)
+    squares = sum(
+        (ripple.image[*(voxels + step).T] - ripple.image[*(voxels - step).T]) ** 2
+        for step in np.eye(3, dtype=int)
+    )
+    edges = totals(voxels, np.asarray(squares)) + 1e-12
+    contrast = np.sqrt(edges / np.maximum(counts, 1) / (edges.sum() / max(len(voxels), 1)))
+    error = 10 ** (-psnr / 20) * seen**SEEN_POWER * contrast**CONTRAST_POWER
+    scores = p_motion * np.minimum(error / WORST_ERROR, 1)
     scores[counts <= SMALLEST * len(voxels)] = np.nan
     sums = np.stack([totals(voxels, along) for along in (ripple.corner + ripple.step * voxels).T], axis=-1)
     regions = []

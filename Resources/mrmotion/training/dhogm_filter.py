@@ -100,7 +100,7 @@ def fit_filters(
         nn.Conv2d(a, b, kernel, stride)
         for (a, b), (kernel, stride) in zip(pairwise(WIDTHS), KERNELS, strict=True)
     ]
-    norms = [nn.BatchNorm2d(width, momentum=0.02) for width in WIDTHS[1:-1]]
+    norms = [nn.BatchNorm2d(width, momentum=float(np.clip(30 / steps, 0.02, 0.5))) for width in WIDTHS[1:-1]]
     stack = [part for layer, norm in zip(layers, norms, strict=False) for part in (layer, norm, nn.ReLU())]
     network = nn.Sequential(*stack, layers[-1]).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05)
