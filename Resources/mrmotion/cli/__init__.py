@@ -6,12 +6,11 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from mrmotion import __version__
 from mrmotion.errors import MRMotionError
 
-COMMANDS = ("check", "correct", "demo", "simulate", "prepare", "train", "evaluate")
+COMMANDS = ("check", "correct", "demo", "simulate", "train", "evaluate")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -21,8 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"mrmotion {__version__}")
     subparsers = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in COMMANDS:
-        if find_spec(f"{__name__}.{name}"):
-            import_module(f"{__name__}.{name}").add_parser(subparsers)
+        import_module(f"{__name__}.{name}").add_parser(subparsers)
     return parser
 
 
@@ -38,6 +36,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (MRMotionError, OSError) as error:
         print(f"mrmotion: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if args.command not in ("train", "evaluate"):
+            raise
+        print(f'mrmotion: {error}. In the checkout, run: pip install ".[train]"', file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("mrmotion: interrupted.", file=sys.stderr)

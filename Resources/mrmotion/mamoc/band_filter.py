@@ -61,12 +61,18 @@ class BandFilter(nn.Module):
         hidden = functional.silu(self.read(torch.cat([survey, levels, 5 * coherence], dim=1)))
         hidden = hidden + functional.silu(self.compare(hidden) + self.overview(hidden.mean(-1, keepdim=True)))
         hidden = hidden + functional.silu(self.refine(hidden))
-        belief, sharp, broad, direct = self.decide(hidden).split([GUESSES, POSE_TERMS, POSE_TERMS, 2 * POSE_TERMS], 1)
+        belief, sharp, broad, direct = self.decide(hidden).split(
+            [GUESSES, POSE_TERMS, POSE_TERMS, 2 * POSE_TERMS], 1
+        )
 
         fit = sharp.repeat(1, 2, 1) * coherence + 2 * broad.repeat(1, 2, 1) * spectra.smoothed(coherence, 9)
-        fit = (fit + 0.3 * direct).transpose(1, 2).unflatten(2, (2, -1)) * ripple_size / term_sizes[:, :, None]
+        fit = (
+            (fit + 0.3 * direct).transpose(1, 2).unflatten(2, (2, -1)) * ripple_size / term_sizes[:, :, None]
+        )
         real, imaginary = fit.unbind(dim=2)
-        complex_product = torch.stack([torch.cat([real, -imaginary], -1), torch.cat([imaginary, real], -1)], 2)
+        complex_product = torch.stack(
+            [torch.cat([real, -imaginary], -1), torch.cat([imaginary, real], -1)], 2
+        )
         change = complex_product @ terms.flatten(2, 3)
         change = change + (belief.transpose(1, 2)[:, :, None, :, None] * seen).sum(dim=3)
         return spectra.transform_back(change, image.shape[1]).view(image.shape)

@@ -28,7 +28,9 @@ class NetworkConfig:
         for name in ("unet_widths", "window", "spread"):  # files give lists
             object.__setattr__(self, name, tuple(getattr(self, name)))
         if not (0 <= self.stages <= 64 and len(self.unet_widths) <= 6 and self.block in (1, 2, 4, 8, 16)):
-            raise ValueError("A network has at most 64 stages and 6 U-Net levels, and blocks of 1, 2, 4, 8 or 16.")
+            raise ValueError(
+                "A network has at most 64 stages and 6 U-Net levels, and blocks of 1, 2, 4, 8 or 16."
+            )
 
     @property
     def multiple(self) -> int:

@@ -82,7 +82,12 @@ def correct(
         uncertainty=None if spread is None else orient_like(head.scan.with_voxels(spread), head.source),
         status=status,
         check=check,
-        settings={"model": loaded.name, "device": str(place), "passes": inference.passes, "keep": inference.keep},
+        settings={
+            "model": loaded.name,
+            "device": str(place),
+            "passes": inference.passes,
+            "keep": inference.keep,
+        },
     )
 
 
@@ -111,7 +116,10 @@ def repair(
 
     def run(inference: Inference) -> list[np.ndarray]:
         options = {"passes": inference.passes, "keep": inference.keep, "hidden_vote": inference.hidden_vote}
-        return [to_array(head.white_matter * each) for each in predict(network, image, brain, step=step, **options)]
+        return [
+            to_array(head.white_matter * each)
+            for each in predict(network, image, brain, step=step, **options)
+        ]
 
     results = [run(inference) for inference in runs]
     # What defacing or stripping has set to zero stays so.

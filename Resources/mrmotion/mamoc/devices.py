@@ -10,7 +10,9 @@ def choose_device(name: str | None = None) -> torch.device:
     if name in (None, "auto"):
         return torch.device(next((kind for kind in ("cuda", "mps") if _fault(kind) is None), "cpu"))
     if fault := _fault(name):
-        raise MRMotionError(f"The device {name!r} cannot be used: {fault} Choose cpu, or leave the device unset.")
+        raise MRMotionError(
+            f"The device {name!r} cannot be used: {fault} Choose cpu, or leave the device unset."
+        )
     return torch.device(name)
 
 

@@ -25,7 +25,9 @@ class Frame:
     ramp, which unlike a rotation by interpolation loses nothing. Only the change goes back to the scan's grid.
     """
 
-    def __init__(self, head: Head, direction: Sequence[float], inference: Inference, *, multiple: int) -> None:
+    def __init__(
+        self, head: Head, direction: Sequence[float], inference: Inference, *, multiple: int
+    ) -> None:
         pointing = np.array(direction if inference.untilt else (0.0, 1.0, 0.0))
         axis = int(np.abs(pointing).argmax())
         self._axes = [axis, *(other for other in range(3) if other != axis)]

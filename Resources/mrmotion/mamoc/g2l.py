@@ -27,7 +27,10 @@ class WindowAttention(nn.Module):
         self.project = nn.Linear(width, 3 * width)
         self.merge = damped(nn.Linear(width, width), 0.3)
         self.feed = nn.Sequential(
-            nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.SiLU(), damped(nn.Linear(2 * width, width), 0.3)
+            nn.LayerNorm(width),
+            nn.Linear(width, 2 * width),
+            nn.SiLU(),
+            damped(nn.Linear(2 * width, width), 0.3),
         )
 
     def forward(self, tokens: Tensor) -> Tensor:

@@ -89,11 +89,15 @@ def survey(image: Tensor, brain: Tensor) -> Tensor:
     tell a weakened plane from a shifted one, and the frequency itself.
     """
     weight = functional.avg_pool3d(brain[:, None], (7, 1, 1), stride=1, padding=(3, 0, 0))[:, 0] ** 4
-    weight = weight / (weight.square().mean(dim=(2, 3), keepdim=True).sum(dim=1, keepdim=True) / 200 + 1e-6).sqrt()
+    weight = (
+        weight / (weight.square().mean(dim=(2, 3), keepdim=True).sum(dim=1, keepdim=True) / 200 + 1e-6).sqrt()
+    )
     slope, _ = differences(image, 1)
     spectra = transform(torch.stack([flattening(image) * weight, slope * weight], dim=2).flatten(3))
     amplitudes = amplitude(spectra)
-    coherence = correlation(spectra[:, :, :, 1:], spectra[:, :, :, 0])[..., 0] / amplitudes.prod(-1, keepdim=True)
+    coherence = correlation(spectra[:, :, :, 1:], spectra[:, :, :, 0])[..., 0] / amplitudes.prod(
+        -1, keepdim=True
+    )
     # A forward difference leads by half a voxel and a quarter turn.
     frequency = torch.linspace(0, 1, FREQUENCIES, device=image.device).expand(len(image), -1)
     cosine, sine = torch.cos(torch.pi / 2 * frequency), torch.sin(torch.pi / 2 * frequency)

@@ -26,7 +26,9 @@ class Stage(nn.Module):
         self.guess = damped(nn.Linear(width, 16), 0.02)
         self.bands = BandFilter() if config.bands else None
 
-    def forward(self, tokens: Tensor, estimate: Tensor, given: Tensor, survey: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, tokens: Tensor, estimate: Tensor, given: Tensor, survey: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Better tokens and a better (batch, y, x, z) estimate."""
         ripple, back = flattening(estimate.detach()), given - estimate
         tokens = tokens + self._look(estimate) + self.recall(fold_images(ripple, back) / ARTIFACT)
@@ -41,4 +43,6 @@ class Stage(nn.Module):
         """Filters that sum to zero, so that brightness does not drown the detail."""
         weight = self.look.weight - self.look.weight.mean(dim=(1, 2, 3, 4), keepdim=True)
         padded = functional.pad(estimate[:, None], [2] * 6, mode="replicate")
-        return channels_last(functional.conv3d(channels_first(fold_images(padded[:, 0])), 8 * weight, self.look.bias))
+        return channels_last(
+            functional.conv3d(channels_first(fold_images(padded[:, 0])), 8 * weight, self.look.bias)
+        )

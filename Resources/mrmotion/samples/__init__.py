@@ -5,8 +5,9 @@ the air removed and its values rounded to 8 bits. No shipped model was fitted to
 """
 
 from pathlib import Path
+from typing import Any
 
 STILL = Path(__file__).with_name("still.nii.gz")
 MOVED = Path(__file__).with_name("moved.nii.gz")
 # The options of `mrmotion.simulation.simulate` that turn the one into the other.
-NODDING = {"pattern": "nods", "severity": 3.0, "seed": 0}
+NODDING: dict[str, Any] = {"pattern": "nods", "severity": 3.0, "seed": 0}

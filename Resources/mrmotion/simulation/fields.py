@@ -10,7 +10,9 @@ def smooth_field(rng: np.random.Generator, shape: tuple[int, ...], spacing: np.n
     field = rng.normal(size=(3, 3, 3)).astype(np.float32) / 1.8
     for size, step in zip(shape, spacing, strict=True):
         position = np.arange(size) * step
-        waves = np.cos(position * np.array([[0], [2 * np.pi / 450], [2 * np.pi / 220]]) + 6.3 * rng.random((3, 1)))
+        waves = np.cos(
+            position * np.array([[0], [2 * np.pi / 450], [2 * np.pi / 220]]) + 6.3 * rng.random((3, 1))
+        )
         field = np.tensordot(field, waves.astype(np.float32), axes=(0, 0))
     return field
 

@@ -42,7 +42,11 @@ def simulate(
             raise MRMotionError(f"Unknown {name} {value!r}: choose from {', '.join(map(str, choices))}.")
     size = SEVERITIES.get(severity) if isinstance(severity, str) else severity
     if size is None or not 0 <= size <= 45:
-        raise MRMotionError(f"Unknown severity {severity!r}: give {', '.join(SEVERITIES)} or 0 to 45 degrees.")
+        raise MRMotionError(
+            f"Unknown severity {severity!r}: give {', '.join(SEVERITIES)} or 0 to 45 degrees."
+        )
+    if not 0 <= noise <= 1 or seed < 0:
+        raise MRMotionError("The noise must be a fraction from 0 to 1, and the seed must not be negative.")
 
     rng = np.random.default_rng(seed)
     upright = to_ras(scan)

@@ -36,21 +36,34 @@ class Anatomy:
         self.spacing = head.scan.spacing
         self.points = 4 * np.argwhere(self.brain[::4, ::4, ::4])
 
-    def slab(self, rng: np.random.Generator, shape: np.ndarray, spacing: np.ndarray, *, whole_axis: int) -> Slab:
+    def slab(
+        self, rng: np.random.Generator, shape: np.ndarray, spacing: np.ndarray, *, whole_axis: int
+    ) -> Slab:
         """A slab round a random point of the brain, which spans the head along ``whole_axis``."""
         middle = self.points.mean(axis=0)
         centre = middle + 0.85 * (rng.choice(self.points) - middle) + rng.random(3)
         centre[whole_axis] = middle[whole_axis] + rng.normal() * 5
         steps = spacing / self.spacing * rng.uniform(0.93, 1.15) * rng.uniform(0.95, 1.05, 3)
         steps[0] *= rng.choice([-1, 1])
-        positions = [c + step * (np.arange(n) - n / 2) for c, step, n in zip(centre, steps, shape, strict=True)]
+        positions = [
+            c + step * (np.arange(n) - n / 2) for c, step, n in zip(centre, steps, shape, strict=True)
+        ]
 
         box = tuple(slice(max(int(p.min()) - 6, 0), int(p.max()) + 7) for p in positions)
         image, brain = self.image[box], self.brain[box]
-        offsets = [p[:, None] - side.start - np.arange(n) for p, side, n in zip(positions, box, image.shape, strict=True)]
+        offsets = [
+            p[:, None] - side.start - np.arange(n)
+            for p, side, n in zip(positions, box, image.shape, strict=True)
+        ]
         sharpness = rng.uniform(0, 0.35) * (rng.random() < 0.5)
-        lanczos = [_lanczos(offset, max(abs(step), 1), sharpness) for offset, step in zip(offsets, steps, strict=True)]
-        brain = apply_per_axis(brain, [np.maximum(1 - np.abs(offset), 0).astype("f4") for offset in offsets]) > 0.5
+        lanczos = [
+            _lanczos(offset, max(abs(step), 1), sharpness)
+            for offset, step in zip(offsets, steps, strict=True)
+        ]
+        brain = (
+            apply_per_axis(brain, [np.maximum(1 - np.abs(offset), 0).astype("f4") for offset in offsets])
+            > 0.5
+        )
         image = _vary_contrast(rng, np.abs(apply_per_axis(image, lanczos)), brain, spacing)
         _paint_lesions(rng, image, brain, spacing)
         return Slab(image, brain, spacing, (middle - centre) / steps * spacing)
@@ -74,7 +87,9 @@ def _lanczos(offsets: np.ndarray, width: float, sharpness: float) -> np.ndarray:
     return (kernel(0) + sharpness / 2 * (2 * kernel(0) - kernel(-1) - kernel(1))).round(6).astype(np.float32)
 
 
-def _vary_contrast(rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+def _vary_contrast(
+    rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray
+) -> np.ndarray:
     """Another contrast and bias field, and often the bright fat that 8-bit files have clipped."""
     image = np.where(image < 1, image ** np.float32(np.exp(rng.normal() * 0.25)), image)
     scalp = ndimage.uniform_filter(brain.astype(np.float32), 7) < 0.01
@@ -82,14 +97,19 @@ def _vary_contrast(rng: np.random.Generator, image: np.ndarray, brain: np.ndarra
     return image * np.exp(np.float32(rng.uniform(0, 0.15)) * smooth_field(rng, image.shape, spacing))
 
 
-def _paint_lesions(rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray) -> None:
+def _paint_lesions(
+    rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray
+) -> None:
     """Spots of 2 to 12 mm, faint or plain and mostly dark, so that the network learns to leave them be."""
     places = 3 * np.argwhere(brain[::3, ::3, ::3] & (image[::3, ::3, ::3] > 0.75))
     for place in rng.permutation(places)[: rng.integers(0, 60)]:
         radii = np.exp(rng.uniform(0, 1.5) + rng.normal(size=3) * 0.15) / spacing
         box = tuple(
-            slice(max(int(p - r) - 2, 0), min(int(p + r) + 3, n)) for p, r, n in zip(place, radii, image.shape, strict=True)
+            slice(max(int(p - r) - 2, 0), min(int(p + r) + 3, n))
+            for p, r, n in zip(place, radii, image.shape, strict=True)
         )
-        distance = np.sqrt(sum(((g - p) / r) ** 2 for g, p, r in zip(np.ogrid[box], place, radii, strict=True)))
+        distance = np.sqrt(
+            sum(((g - p) / r) ** 2 for g, p, r in zip(np.ogrid[box], place, radii, strict=True))
+        )
         inside = np.clip(0.5 + (1 - distance) * radii.mean() / rng.uniform(0.8, 2), 0, 1)
         image[box] *= 1 + inside * rng.uniform(0.07, 0.45) * rng.choice([-1, 1], p=[0.8, 0.2])

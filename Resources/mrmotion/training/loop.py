@@ -55,7 +55,9 @@ def train_phase(
     monitor = None
     if process.rank == 0:
         held_out = Stream(validation, replace(phase, seed=phase.seed + 1, reuse=phase.batch), **options)
-        monitor = Monitor(folder, [held_out[index] for index in range(VALIDATION_BATCHES)], step=start, best=best)
+        monitor = Monitor(
+            folder, [held_out[index] for index in range(VALIDATION_BATCHES)], step=start, best=best
+        )
 
     if phase.compile:
         # Part by part: the stages then share one compiled graph, whether or not a step is masked.
@@ -63,7 +65,16 @@ def train_phase(
             part.compile(dynamic=False)
     runner = process.share(network)
     half = phase.mixed_precision and process.device.type == "cuda"
-    bar = tqdm(loader, name, phase.steps, initial=start, unit="step", mininterval=2, smoothing=0.02, disable=not monitor)
+    bar = tqdm(
+        loader,
+        name,
+        phase.steps,
+        initial=start,
+        unit="step",
+        mininterval=2,
+        smoothing=0.02,
+        disable=not monitor,
+    )
     for step, (batch, visible) in enumerate(bar, start=start):
         batch = Batch(*(tensor.to(process.device) for tensor in batch))
         with torch.autocast("cuda", torch.bfloat16) if half else torch.enable_grad():
@@ -72,14 +83,18 @@ def train_phase(
         optimiser.zero_grad()
         loss.backward()
         if not nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
-            raise MRMotionError(f"Training diverged at step {step}. Lower the learning rate, and use a new folder.")
+            raise MRMotionError(
+                f"Training diverged at step {step}. Lower the learning rate, and use a new folder."
+            )
         for group in optimiser.param_groups:
             group["lr"] = objective.learning_rate(step, phase)
         optimiser.step()
 
         if monitor:
             done = step + 1
-            monitor.writer.add_scalar("training/masked_loss" if visible is not None else "training/loss", loss, done)
+            monitor.writer.add_scalar(
+                "training/masked_loss" if visible is not None else "training/loss", loss, done
+            )
             due = done % phase.validate_every == 0 or done == phase.steps
             if due:
                 bar.set_postfix_str(f"validation error {monitor.validate(model, done):.2f} dB")

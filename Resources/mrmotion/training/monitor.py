@@ -15,7 +15,9 @@ from mrmotion.training.patches import Batch
 class Monitor:
     """Writes into a phase's folder. ``cases`` are fixed patches, and ``best`` the lowest error yet, in decibels."""
 
-    def __init__(self, folder: Path, cases: Sequence[tuple[Batch, Tensor | None]], *, step: int, best: float) -> None:
+    def __init__(
+        self, folder: Path, cases: Sequence[tuple[Batch, Tensor | None]], *, step: int, best: float
+    ) -> None:
         self.folder, self.cases, self.best = folder, cases, best
         self.writer = SummaryWriter(str(folder / "tensorboard"), purge_step=step)
 
@@ -24,13 +26,17 @@ class Monitor:
         """The mean error on the cases, in decibels below white matter. A model that sets a record is saved."""
         with torch.compiler.set_stance("force_eager"):
             outputs = [predicted(model.network, batch, visible).cpu() for batch, visible in self.cases]
-        errors = [squared_error(output, batch) for output, (batch, _) in zip(outputs, self.cases, strict=True)]
+        errors = [
+            squared_error(output, batch) for output, (batch, _) in zip(outputs, self.cases, strict=True)
+        ]
         error = float(10 * torch.cat(errors).add(1e-5).log10().mean())
         self.writer.add_scalar("validation/error_db", error, step)
 
         batch = self.cases[0][0]
         slices = [image[0, :, image.shape[2] // 2].T for image in (batch.moved, outputs[0], batch.still)]
-        self.writer.add_image("moved, corrected, still", (torch.cat(slices) / 1.3).clamp(0, 1), step, dataformats="HW")
+        self.writer.add_image(
+            "moved, corrected, still", (torch.cat(slices) / 1.3).clamp(0, 1), step, dataformats="HW"
+        )
         self.writer.flush()
         if error < self.best:
             self.best = error

@@ -17,7 +17,9 @@ WARM_UP = 30
 def predicted(network: nn.Module, batch: Batch, visible: Tensor | None) -> Tensor:
     """The network's output for a batch, wherever the network is."""
     device = next(network.parameters()).device
-    return network(batch.moved.to(device), batch.survey.to(device), None if visible is None else visible.to(device))
+    return network(
+        batch.moved.to(device), batch.survey.to(device), None if visible is None else visible.to(device)
+    )
 
 
 def squared_error(image: Tensor, batch: Batch) -> Tensor:
@@ -45,4 +47,6 @@ def make_optimiser(parameters: Iterable[nn.Parameter], phase: Phase) -> torch.op
 
 def learning_rate(step: int, phase: Phase) -> float:
     """A short rise, a plateau and a straight fall."""
-    return phase.learning_rate * min(1, (step + 1) / WARM_UP, (phase.steps - step) / max(phase.decay * phase.steps, 1))
+    return phase.learning_rate * min(
+        1, (step + 1) / WARM_UP, (phase.steps - step) / max(phase.decay * phase.steps, 1)
+    )

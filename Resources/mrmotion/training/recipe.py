@@ -40,8 +40,12 @@ class Phase:
     def __post_init__(self) -> None:
         counts = [self.steps, self.batch, self.reuse, self.validate_every, *self.patch]
         if len(self.patch) != 3 or not all(isinstance(count, int) and count > 0 for count in counts):
-            raise ValueError("steps, batch, reuse, validate_every and the three sides of patch are counts above 0")
-        if len(self.keep) != 2 or not all(0 <= s <= 1 for s in (self.masked, self.real, self.decay, *self.keep)):
+            raise ValueError(
+                "steps, batch, reuse, validate_every and the three sides of patch are counts above 0"
+            )
+        if len(self.keep) != 2 or not all(
+            0 <= s <= 1 for s in (self.masked, self.real, self.decay, *self.keep)
+        ):
             raise ValueError("masked, real, decay and the two ends of keep lie between 0 and 1")
         if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
             raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")

@@ -34,7 +34,9 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
     process's ``lanes`` (its loader's workers) takes every so-manyth step, with simulations of its own.
     """
 
-    def __init__(self, examples: Examples, phase: Phase, *, block: int, motion: bool, rank: int = 0, lanes: int = 1):
+    def __init__(
+        self, examples: Examples, phase: Phase, *, block: int, motion: bool, rank: int = 0, lanes: int = 1
+    ):
         self.examples, self.phase, self.block, self.motion = examples, phase, block, motion
         self.rank, self.lanes = rank, lanes
         self._pool: dict[tuple[int, int], Pair] = {}
@@ -57,7 +59,9 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
         if rng.random() >= phase.masked:
             return batch, None
         keeps = rng.uniform(*phase.keep, size=phase.batch)
-        return batch, torch.stack([visible_voxels(rng, phase.patch, block=self.block, keep=keep) for keep in keeps])
+        return batch, torch.stack(
+            [visible_voxels(rng, phase.patch, block=self.block, keep=keep) for keep in keeps]
+        )
 
     def _simulation(self, lane: int, number: int) -> Pair:
         if (lane, number) not in self._pool:

@@ -1,0 +1,204 @@
+"""The figures of docs/model-card.md.
+
+Usage: python Testing/benchmarks/correction.py DATA PART... [--model FILE] [--only TEXT] [--pictures FOLDER]
+
+DATA holds manifest.tsv and the scans. The parts are real, nods, torchio, grids, still, lesions and settings.
+The torchio part needs TorchIO. For real, give a model that was not fitted to the person chosen by --only.
+"""
+
+import argparse
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+from scipy.stats import spearmanr
+from skimage.metrics import structural_similarity
+from skimage.restoration import denoise_nl_means
+
+import mrmotion
+from mrmotion.mamoc.model_file import load_model
+from mrmotion.measures.fidelity import Reference, reference_for
+from mrmotion.report.pictures import comparison_picture
+from mrmotion.scans import Scan
+from mrmotion.scans.geometry import bounding_box, coarsen, crop, fourier_resize, resample
+from mrmotion.scans.head import examine
+from mrmotion.simulation import simulate
+
+parser = argparse.ArgumentParser()
+parser.add_argument("data", type=Path)
+parser.add_argument("parts", nargs="+")
+parser.add_argument("--model")
+parser.add_argument("--only", default="")
+parser.add_argument("--pictures", type=Path)
+args = parser.parse_args()
+
+
+def unseen(folder):
+    """Each test scan's name, and its head cropped to save time."""
+    with (args.data / "manifest.tsv").open() as file:
+        paths = [row["path"] for row in csv.DictReader(file, delimiter="\t") if row["use"] == "test"]
+    for path in paths:
+        if path.startswith(folder) and args.only in path:
+            head = examine(args.data / path)
+            yield Path(path).name.split(".")[0], crop(head.scan, bounding_box(head.mask, (18, 30, 18)))
+
+
+def ssim(voxels, reference):
+    box = bounding_box(reference.brain)
+    _, local = structural_similarity(voxels[box], reference.still[box], data_range=reference.peak, full=True)
+    return local[reference.inside[box]].mean()
+
+
+def best_nl_means(voxels, reference):
+    box = bounding_box(reference.brain)
+    cropped = Reference(reference.still[box], reference.brain[box])
+    return max(cropped.psnr(denoise_nl_means(voxels[box], 3, 2, h * reference.peak)) for h in (0.015, 0.03))
+
+
+def row(name, moved, still, *, real=False):
+    result = mrmotion.correct(moved, model=args.model)
+    head, corrected = result.check.head, result.corrected.voxels
+    reference = reference_for(head, still, align=real)
+    before = reference.psnr(moved.voxels)
+    line = (
+        f"{name}: {result.status}, before {before:.2f}, gain {reference.psnr(corrected) - before:+.2f}, "
+        f"blur {reference.best_blur(moved.voxels) - before:+.2f}, 3D score "
+        f"{mrmotion.check(still).dhogm.score_3d:.2f} to {result.check.dhogm.score_3d:.2f}"
+    )
+    if real:
+        line += f", non-local means {best_nl_means(moved.voxels, reference) - before:+.2f}"
+        line += f", SSIM {ssim(moved.voxels, reference):.4f} to {ssim(corrected, reference):.4f}"
+    print(line, flush=True)
+    if args.pictures:
+        columns = {"Moved": moved, "Corrected": result.corrected, "Still": moved.with_voxels(reference.still)}
+        picture = comparison_picture(columns, head.mask, difference=result.difference, size=400)
+        picture.save(args.pictures / f"{name.replace(' ', '-')}.png")
+    return result
+
+
+def real():
+    for path in sorted(args.data.glob(f"mr-art/sub-*{args.only}*/anat/*headmotion*.nii.gz")):
+        person, take, _ = path.name.split("_")
+        still = examine(path.with_name(f"{person}_acq-standard_T1w.nii.gz")).scan
+        row(f"{person} {take}", examine(path).scan, still, real=True)
+
+
+def nods():
+    for seed, (name, still) in enumerate(unseen("heads/")):
+        row(f"{name} nods", simulate(still, seed=seed, severity=3.0), still)
+
+
+def torchio():
+    import torchio as tio
+
+    for seed, (name, still) in enumerate(unseen("heads/")):
+        torch.manual_seed(seed)
+        image = tio.ScalarImage(tensor=torch.from_numpy(still.voxels[None].copy()), affine=still.affine)
+        moved = still.with_voxels(tio.RandomMotion()(image).numpy()[0].clip(min=0))
+        row(f"{name} torchio", moved, still)
+
+
+def grids():
+    name, still = next(unseen("heads/trio"))
+    row(f"{name} left-right steps", simulate(still, seed=1, pattern="steps", axis=0), still)
+    row(f"{name} head-foot tremor", simulate(still, seed=2, pattern="tremor", axis=2), still)
+    coarse = coarsen(still, 1.5)
+    row(f"{name} 1.5 mm", simulate(coarse, seed=3), coarse)
+
+    moved = simulate(still, seed=4)
+    turn = np.eye(4)
+    turn[:3, :3] = Rotation.from_euler("xz", [12, 5], degrees=True).as_matrix()
+    centre = (still.affine @ [*np.divide(still.shape, 2), 1])[:3]
+    turn[:3, 3] = centre - turn[:3, :3] @ centre
+    row(f"{name} tilted", *(resample(scan, scan.shape, turn @ scan.affine) for scan in (moved, still)))
+    shape, halved = 2 * np.array(still.shape), still.affine @ np.diag([0.5, 0.5, 0.5, 1])
+    row(f"{name} 0.5 mm", *(Scan(fourier_resize(scan.voxels, shape), halved) for scan in (moved, still)))
+
+
+def still():
+    rng = np.random.default_rng(0)
+    for name, scan in unseen("heads/"):
+        noise = rng.normal(size=(2, *scan.shape)).astype(np.float32) * examine(scan).white_matter
+        for level in (0, 0.02, 0.04):
+            noisy = scan.with_voxels(np.hypot(scan.voxels + level * noise[0], level * noise[1]))
+            result = mrmotion.correct(noisy, model=args.model)
+            closeness = Reference(noisy.voxels, result.check.head.mask).psnr(result.corrected.voxels)
+            print(f"{name} with {level:.0%} noise: {result.status}, {closeness:.1f} dB", flush=True)
+
+
+def contrast_kept(name, labels, still, moved, corrected):
+    """Each lesion's contrast with the two voxels round it, as a share of that in the still scan."""
+    shares = []
+    for number, box in enumerate(ndimage.find_objects(labels), start=1):
+        box = tuple(slice(max(side.start - 4, 0), side.stop + 4) for side in box)
+        lesion = labels[box] == number
+        ring = ndimage.binary_dilation(lesion, iterations=3) & ~ndimage.binary_dilation(lesion)
+        true, *seen = (
+            s.voxels[box][ring].mean() - s.voxels[box][lesion].mean() for s in (still, moved, corrected)
+        )
+        if lesion.sum() >= 8 and true > 0.05 * still.voxels[box][ring].mean():
+            shares.append(np.divide(seen, true))
+    mean, least = np.mean(shares, axis=0), np.min(shares, axis=0)
+    print(
+        f"{name}: {len(shares)} lesions; moved keeps {mean[0]:.0%} (least {least[0]:.0%}), "
+        f"corrected {mean[1]:.0%} (least {least[1]:.0%})",
+        flush=True,
+    )
+
+
+def lesions():
+    rng = np.random.default_rng(0)
+    for name, scan in [*unseen("heads/trio"), *unseen("heads/aomic2")]:
+        head = examine(scan)
+        deep = ndimage.minimum_filter(head.mask & (scan.voxels > 0.8 * head.white_matter), 7)
+        places = rng.permutation(12 * np.argwhere(deep[::12, ::12, ::12]))[:24]
+        labels = np.zeros(scan.shape, np.int32)
+        offsets = np.argwhere(np.ones((7, 7, 7))) - 3
+        for number, place in enumerate(places, start=1):
+            ball = offsets[np.linalg.norm(offsets * scan.spacing, axis=1) <= (1.6, 2.5)[number % 2]]
+            labels[tuple((place + ball).T)] = number
+        painted = scan.with_voxels(scan.voxels * np.where(labels, 0.85, 1).astype(np.float32))
+        moved = simulate(painted, seed=5, severity=3.0)
+        contrast_kept(name, labels, painted, moved, row(f"{name} painted", moved, painted).corrected)
+    for name, scan in unseen("brains/ms"):
+        marked = mrmotion.load_scan(args.data / "brains" / "labels" / f"{name}.nii.gz")
+        labels, _ = ndimage.label(resample(marked, scan.shape, scan.affine, order=0).voxels > 0)
+        moved = simulate(scan, seed=6, severity=3.0, noise=0)
+        contrast_kept(name, labels, scan, moved, row(f"{name} nods", moved, scan).corrected)
+
+
+def settings():
+    name, scan = next(unseen("heads/trio"))
+    moved = simulate(scan, seed=0, severity=3.0)
+    reference = reference_for(examine(moved), scan, align=False)
+
+    def gain(label, **options):
+        result = mrmotion.correct(moved, **{"model": args.model} | options)
+        rise = reference.psnr(result.corrected.voxels) - reference.psnr(moved.voxels)
+        print(f"{name} {label}: {rise:+.2f}", flush=True)
+        return result
+
+    result = gain("one pass", passes=1, uncertainty=True)
+    error = ndimage.gaussian_filter((result.corrected.voxels - reference.still) ** 2, 1.5)
+    pairs = (each[reference.inside][::50] for each in (result.uncertainty.voxels, error))
+    print(f"{name} rank correlation of uncertainty and error: {spearmanr(*pairs).statistic:.2f}", flush=True)
+    gain("two passes", passes=2)
+    gain("four passes, keep 0.6", passes=4, keep=0.6)
+    for part in ("G2L U-Net", "gate", "band filters"):
+        model = load_model(args.model)
+        if part == "G2L U-Net":
+            model.network.unet = torch.nn.Identity()
+        elif part == "gate":
+            model.network.config = replace(model.network.config, gate=False)
+        else:
+            for stage in model.network.stages:
+                stage.bands = None
+        gain(f"one pass without the {part}", model=model, passes=1)
+
+
+for part in args.parts:
+    {each.__name__: each for each in (real, nods, torchio, grids, still, lesions, settings)}[part]()

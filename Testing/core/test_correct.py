@@ -1,0 +1,88 @@
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import mrmotion
+from mrmotion import MRMotionError, Scan
+from mrmotion.cli import main
+from mrmotion.measures.fidelity import Reference, reference_for
+from mrmotion.scans.geometry import resample, to_ras
+from mrmotion.scans.head import examine
+
+
+@pytest.fixture(scope="module")
+def correction(small_moved_head):
+    return mrmotion.correct(small_moved_head)
+
+
+def test_the_repair_beats_the_input_and_any_blur(small_head, small_moved_head, correction):
+    reference = Reference(small_head.voxels, correction.check.head.mask)
+    moved = small_moved_head.voxels
+    assert reference.psnr(correction.corrected.voxels) > max(
+        reference.psnr(moved), reference.best_blur(moved)
+    )
+    np.testing.assert_allclose(moved + correction.difference.voxels, correction.corrected.voxels, atol=1e-3)
+    assert not correction.corrected.voxels[moved == 0].any()
+    assert correction.description.startswith("DERIVED")
+
+
+def test_axis_order_and_scale_change_nothing(small_moved_head, correction):
+    affine = small_moved_head.affine[:, [2, 0, 1, 3]]
+    voxels = 40 * small_moved_head.voxels.transpose(2, 0, 1)
+    given = Scan(voxels.copy(), affine)
+    other = mrmotion.correct(given).corrected
+    assert np.array_equal(given.voxels, voxels) and np.array_equal(other.affine, affine)
+    np.testing.assert_allclose(to_ras(other).voxels / 40, correction.corrected.voxels, atol=0.1)
+
+
+def test_a_still_scan_is_left_alone(small_head):
+    result = mrmotion.correct(small_head)
+    assert result.status == "already_fine"
+    assert np.array_equal(result.corrected.voxels, small_head.voxels)
+
+
+def test_progress_rises_and_can_cancel(small_moved_head):
+    seen = []
+
+    def progress(fraction):
+        seen.append(fraction)
+        if fraction > 0.2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mrmotion.correct(small_moved_head, progress=progress)
+    assert seen == sorted(seen) and 0.2 < seen[-1] < 0.9
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"passes": 0}, "passes"),
+        ({"keep": 0}, "keep"),
+        ({"device": "abacus"}, "device"),
+        ({"model": "x"}, "no model"),
+    ],
+)
+def test_a_wrong_option_is_named(small_head, options, cause):
+    with pytest.raises(MRMotionError, match=cause):
+        mrmotion.correct(small_head, **options)
+
+
+def test_the_measure_forgives_a_shift_and_a_change_of_brightness(small_head):
+    shifted = small_head.affine.copy()
+    shifted[:3, 3] += [2, -4, 2]
+    elsewhere = small_head.with_voxels(1.3 * resample(small_head, small_head.shape, shifted).voxels)
+    head = examine(small_head)
+    assert reference_for(head, elsewhere, align=False).psnr(small_head.voxels) < 20
+    assert reference_for(head, elsewhere).psnr(small_head.voxels) > 45
+
+
+def test_the_demo_repairs_the_sample_and_draws_it(tmp_path, capsys):
+    assert main(["demo", "-o", str(tmp_path)]) == 0
+    printed = capsys.readouterr().out
+    assert "still: good" in printed and "moved: poor" in printed
+    moved, blurred, corrected = map(float, re.findall(r"([\d.]+) dB", printed))
+    assert corrected > max(moved, blurred) + 1
+    assert np.asarray(Image.open(tmp_path / "demo.png")).std() > 20

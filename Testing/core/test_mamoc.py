@@ -1,0 +1,148 @@
+import json
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mrmotion import MRMotionError, Scan
+from mrmotion.mamoc import spectra
+from mrmotion.mamoc.config import Inference, NetworkConfig
+from mrmotion.mamoc.frame import Frame
+from mrmotion.mamoc.g2l import WindowAttention
+from mrmotion.mamoc.masking import visible_voxels
+from mrmotion.mamoc.model_file import Model, load_model, save_model
+from mrmotion.mamoc.network import Mamoc
+from mrmotion.mamoc.prediction import predict
+from mrmotion.mamoc.result import SHIPPED_MODEL
+from mrmotion.mamoc.tokens import fold, fold_images, unfold, unfold_images
+from mrmotion.scans.head import Head
+from mrmotion.training.recipe import load_recipe
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return load_model()
+
+
+@pytest.fixture
+def image():
+    return 0.5 + torch.rand(1, 32, 16, 16, generator=torch.Generator().manual_seed(0))
+
+
+@given(st.integers(0, 100), st.sampled_from([1, 2, 4]), st.integers(0, 9))
+def test_exactly_the_papers_number_of_whole_blocks_is_hidden(percent, block, seed):
+    visible = visible_voxels(np.random.default_rng(seed), (8, 20, 4), block=block, keep=percent / 100)
+    blocks = torch.nn.functional.avg_pool3d(visible[None], block)
+    assert set(blocks.unique().tolist()) <= {0, 1}
+    assert (blocks == 0).sum() == math.ceil((1 - Fraction(percent, 100)) * blocks.numel())
+
+
+def test_folding_loses_nothing(image):
+    assert torch.equal(unfold(fold(image[..., None]))[..., 0], image)
+    first, second = unfold_images(fold_images(image, -image))
+    assert torch.equal(first, image) and torch.equal(second, -image)
+
+
+def test_the_transform_is_numpys_and_comes_back(image):
+    spectrum = spectra.transform(image)
+    expected = np.fft.rfft(image.numpy(), 256, axis=1, norm="ortho")
+    np.testing.assert_allclose(spectrum[:, :, 0] + 1j * spectrum[:, :, 1], expected, atol=1e-4)
+    np.testing.assert_allclose(spectra.transform_back(spectrum[:, :, :, 0], 32), image[:, :, 0], atol=1e-4)
+
+
+@pytest.mark.parametrize(("strided", "reached"), [(False, [0, 1, 2, 3]), (True, [0, 4, 8, 12])])
+def test_attention_reaches_its_window_and_no_further(strided, reached):
+    tokens = torch.randn(1, 16, 1, 1, 16, requires_grad=True)
+    WindowAttention(16, 8, (4, 1, 1), strided=strided)(tokens)[0, 0].square().sum().backward()
+    assert tokens.grad.abs().sum(dim=(0, 2, 3, 4)).nonzero().flatten().tolist() == reached
+
+
+def test_nothing_hidden_reaches_the_output(shipped, image):
+    visible = visible_voxels(np.random.default_rng(0), image.shape[1:], block=2, keep=0.6)[None]
+    survey = spectra.survey(image, torch.ones_like(image))
+    outputs = [shipped.network(each, survey, visible) for each in (image, image + 9 * (1 - visible))]
+    assert torch.equal(*outputs)
+
+
+def test_a_shut_gate_passes_the_visible_voxels_and_only_those(image):
+    network = Mamoc(load_recipe("paper").network)
+    with torch.no_grad():
+        network.predict.bias[:8], network.predict.bias[8:] = 5, 50
+    visible = visible_voxels(np.random.default_rng(0), image.shape[1:], block=4, keep=0.5)[None]
+    output = network(image, None, visible)
+    assert torch.equal(output[visible == 1], image[visible == 1])
+    assert (output - image)[visible == 0].mean() == pytest.approx(0.2, abs=0.03)
+
+
+def test_masked_passes_differ_but_repeat(shipped, image):
+    options = {"passes": 3, "keep": 0.6, "hidden_vote": 1.0}
+    (mean, spread), (again, _) = (
+        predict(shipped.network, image[0], image[0] * 0 + 1, **options) for _ in "ab"
+    )
+    assert torch.equal(mean, again)
+    assert spread.median() > 0.01
+
+
+@pytest.mark.parametrize(
+    ("direction", "size"),
+    [((0, 1, 0), 1.0), ((0.1, 0.97, -0.2), 1.0), ((0.98, 0.2, 0), 0.6), ((0, 0, 1), 2.0)],
+)
+def test_the_frame_lays_ripples_along_y_and_brings_them_back(direction, size):
+    place = (np.indices((48, 56, 52)).T - [24, 28, 26]).T * size
+    radius = np.linalg.norm(place, axis=0) / size
+    # A rod along the phase-encode direction: once straightened, it does not wander across the lines.
+    unit = np.divide(direction, np.linalg.norm(direction))
+    off_axis = radius**2 - (np.tensordot(unit, place, 1) / size) ** 2
+    rod = np.exp(-off_axis / 18 - (radius / 18) ** 4).astype("f4")
+    scan = Scan(rod, np.diag([size, size, size, 1]))
+    frame = Frame(Head(scan, radius < 22, 1.0, scan), direction, Inference(), multiple=8)
+    entered = frame.enter(rod)
+    peaks = {np.unravel_index(plane.argmax(), plane.shape) for plane in entered if plane.max() > 0.5}
+    assert np.ptp(list(peaks), axis=0).max() <= 1
+    np.testing.assert_allclose(frame.leave(entered), rod, atol=0.01)
+
+
+def test_the_shipped_model_is_small_and_made_by_its_recipe(shipped):
+    recipe = load_recipe("shipped")
+    assert SHIPPED_MODEL.stat().st_size < 4e6
+    assert (shipped.network.config, shipped.inference) == (recipe.network, recipe.inference)
+    assert {record["phase"]: record["steps"] for record in shipped.history} == {
+        name: phase.steps for name, phase in recipe.phases.items()
+    }
+
+
+def test_a_model_file_comes_back_whole(image, tmp_path):
+    model = Model(Mamoc(NetworkConfig(stages=1, unet_widths=(16,))), Inference(passes=3, keep=0.7))
+    save_model(model, tmp_path / "m.safetensors")
+    loaded = load_model(tmp_path / "m.safetensors")
+    survey = spectra.survey(image, torch.ones_like(image))
+    assert loaded.inference == model.inference
+    assert torch.equal(loaded.network(image, survey), model.network(image, survey))
+
+
+@pytest.mark.parametrize(
+    ("description", "cause"),
+    [
+        (None, "not a model"),
+        ({"version": 2}, "newer"),
+        ({"version": 1, "network": {"width": 10**6}}, "damaged"),
+    ],
+)
+def test_a_foreign_model_file_is_refused(description, cause, tmp_path):
+    path = tmp_path / "m.safetensors"
+    safetensors.torch.save_file(
+        {"x": torch.ones(1)}, path, description and {"mamoc": json.dumps(description)}
+    )
+    with pytest.raises(MRMotionError, match=cause):
+        load_model(path)
+
+
+def test_a_pickle_is_not_opened(tmp_path):
+    torch.save({"x": torch.ones(1)}, tmp_path / "m.pt")
+    with pytest.raises(MRMotionError, match="not a model"):
+        load_model(tmp_path / "m.pt")

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from mrmotion import MRMotionError, save_scan
+from mrmotion.mamoc.config import Inference, NetworkConfig
+from mrmotion.mamoc.model_file import Model, load_model
+from mrmotion.mamoc.network import Mamoc
+from mrmotion.training import loop, objective
+from mrmotion.training.pair import Pair
+from mrmotion.training.patches import random_batch
+from mrmotion.training.processes import Process
+from mrmotion.training.recipe import Phase, load_recipe
+from mrmotion.training.stream import Examples
+
+PHASE = Phase(steps=40, batch=2, patch=(32, 8, 8), learning_rate=5e-3, masked=0.2, real=1, validate_every=10)
+TINY = """
+base = "shipped"
+network = { width = 16, stages = 1, unet_widths = [16] }
+pretrain = { steps = 2, batch = 1, patch = [32, 8, 8] }
+finetune = { steps = 2, batch = 1, patch = [32, 8, 8], real = 1.0 }
+finish = { steps = 1, batch = 1, patch = [32, 8, 8], real = 1.0 }
+"""
+
+
+@pytest.fixture(scope="module")
+def rippled():
+    still = np.ones((48, 16, 16), "f4")
+    return Pair(still + 0.05 * np.sin(np.arange(48, dtype="f4"))[:, None, None], still, still > 0)
+
+
+def train(pair, folder, phase=PHASE):
+    torch.manual_seed(0)
+    model = Model(Mamoc(NetworkConfig(width=16, stages=1, unet_widths=(16,))), Inference())
+    data = {"training": Examples([], [pair]), "validation": Examples([], [pair])}
+    return loop.train_phase(
+        model, "finetune", phase, folder=folder, process=Process(torch.device("cpu")), **data
+    )
+
+
+def test_training_learns_and_resumes_exactly(rippled, tmp_path, monkeypatch):
+    whole = train(rippled, tmp_path / "whole").network
+    batch = random_batch(np.random.default_rng(0), [rippled], PHASE.patch)
+    assert objective.gain(objective.predicted(whole, batch, None), batch) > 1
+
+    rate = objective.learning_rate
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(objective, "learning_rate", lambda step, phase: rate(step, phase) / (step != 25))
+        train(rippled, tmp_path / "killed")
+    resumed = train(rippled, tmp_path / "killed").network
+    assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
+    with pytest.raises(MRMotionError, match="another recipe"):
+        train(rippled, tmp_path / "killed", replace(PHASE, learning_rate=1e-3))
+
+
+def test_two_processes_take_a_table_through_every_phase(small_head, small_moved_head, tmp_path):
+    save_scan(small_head, tmp_path / "still.nii")
+    save_scan(small_moved_head, tmp_path / "moved.nii")
+    (tmp_path / "scans.csv").write_text("path,rating,person\nstill.nii,1,a\nmoved.nii,2,a\n")
+    (tmp_path / "tiny.toml").write_text(TINY)
+    launcher = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+    ]
+    command = ["-m", "mrmotion", "train", "mamoc", "scans.csv", "-o", "run", "--recipe", "tiny.toml"]
+    subprocess.run([*launcher, *command, "--device", "cpu"], cwd=tmp_path, check=True, timeout=400)
+    history = load_model(tmp_path / "run" / "finish" / "last.safetensors").history
+    assert [(r["phase"], r["heads"], r["pairs"], r["processes"]) for r in history] == [
+        (name, 1, 1, 2) for name in ("pretrain", "finetune", "finish")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[finetune]\nstpes = 3", "stpes"),
+        ("[finetune]\npatch = [30, 8, 8]", "multiples of 8"),
+        ("[finetune]\nreal = 2", "between 0 and 1"),
+        ("[finetuning]\nsteps = 3", "finetuning"),
+    ],
+)
+def test_a_wrong_recipe_says_what_is_wrong(text, cause, tmp_path):
+    (tmp_path / "recipe.toml").write_text(f'base = "shipped"\n{text}')
+    with pytest.raises(MRMotionError, match=cause):
+        load_recipe(tmp_path / "recipe.toml")
