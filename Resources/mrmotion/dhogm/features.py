@@ -25,7 +25,7 @@ BINS = 60
 KEPT_SIDE = 0.15
 # Two layers of zeros make the gradient at the box's faces what it is on the whole grid.
 MARGIN = 2
-# A gradient this small is zero but for rounding.
+# After resampling, a gradient this small is zero but for rounding.
 ROUNDING = 1e-6
 
 
@@ -59,7 +59,7 @@ def published_features(head: Head) -> Features:
         for span, starts, side, offset, factor in zip(box, CUBOID_STARTS, CUBOID, corner, zoom, strict=True)
     )
     brain, corner = _cut(np.pad(brain, MARGIN), corner - MARGIN, (0, 0, 0), GRID)
-    scores, histogram = _cuboid_scores(brain, corner)
+    scores, histogram = _cuboid_scores(brain, corner, ROUNDING if (zoom != 1).any() else 0)
     if np.isnan(scores).all():
         raise MRMotionError(
             "The brain is one flat value, with no detail to judge. Give the scan, not its mask."
@@ -92,7 +92,7 @@ def _slice_scores(brain: np.ndarray, corner: np.ndarray) -> np.ndarray:
     return scores
 
 
-def _cuboid_scores(brain: np.ndarray, corner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _cuboid_scores(brain: np.ndarray, corner: np.ndarray, zero: float) -> tuple[np.ndarray, np.ndarray]:
     scores = np.full(27, np.nan)
     shares = np.zeros(BINS)
     for number, start in enumerate(product(*CUBOID_STARTS)):
@@ -101,7 +101,7 @@ def _cuboid_scores(brain: np.ndarray, corner: np.ndarray) -> tuple[np.ndarray, n
         if not ordered.size or min(cuboid.shape) < 2:
             continue
         magnitude = _gradient_magnitude(cuboid, *_percentiles(ordered, 0))
-        magnitude = magnitude[magnitude > ROUNDING]
+        magnitude = magnitude[magnitude > zero]
         if not magnitude.size:
             continue
         counts = _histogram(magnitude, magnitude.min())
