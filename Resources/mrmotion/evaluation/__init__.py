@@ -1,0 +1,1 @@
+"""Metrics, baselines and the experiments of both papers."""
