@@ -1,7 +1,7 @@
 """Make the bundled sample heads.
 
-Usage: python Testing/make_samples.py SCAN, where SCAN is tests/data/ds000031_sub-01_ses-006_run-001_T1w.nii.gz
-from the source package of pydeface 2.1.0.
+Usage: python Testing/make_samples.py SCAN, where SCAN is
+tests/data/ds000031_sub-01_ses-006_run-001_T1w.nii.gz from the source package of pydeface 2.1.0.
 """
 
 import sys

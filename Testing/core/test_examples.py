@@ -1,6 +1,7 @@
 """The examples in docstrings run as tests."""
 
 import doctest
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -12,7 +13,7 @@ PACKAGE = Path(mrmotion.__file__).parent
 WITH_EXAMPLES = [
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
     for path in sorted(PACKAGE.rglob("*.py"))
-    if path.name != "__init__.py" and ">>> " in path.read_text("utf-8")
+    if re.search(r">>> (?!.*SKIP)", path.read_text("utf-8")) and path.name != "__init__.py"
 ]
 
 

@@ -74,7 +74,7 @@ def test_a_shut_gate_passes_the_visible_voxels_and_only_those(image):
     with torch.no_grad():
         network.predict.bias[:8], network.predict.bias[8:] = 5, 50
     visible = visible_voxels(np.random.default_rng(0), image.shape[1:], block=4, keep=0.5)[None]
-    output = network(image, None, visible)
+    output = network(image, None, visible).detach()
     assert torch.equal(output[visible == 1], image[visible == 1])
     assert (output - image)[visible == 0].mean() == pytest.approx(0.2, abs=0.03)
 

@@ -38,7 +38,8 @@ class BandFilter(nn.Module):
     def forward(self, image: Tensor, guesses: Tensor, survey: Tensor) -> Tensor:
         """The change to a (batch, y, x, z) image.
 
-        ``guesses`` is (batch, y, guess, x, z): the ripple seen, the change proposed, and the way back to the input.
+        ``guesses`` is (batch, y, guess, x, z): the ripple seen, the change proposed, and the way back to
+        the input.
         """
         if max(image.shape[2:]) <= BUNDLE:
             return self._filter(image, guesses, survey)

@@ -11,7 +11,8 @@ class NetworkConfig:
     ``unet_widths``, on a grid half as fine as the one before, and the last is its bottleneck. ``window`` and
     ``spread`` are the sizes, in tokens, of a G2L block's contiguous and strided windows. ``stages`` is the
     number of convolutional stages, each ending in a band filter if ``bands``; with none, this is the paper's
-    pure network, whose finest level has G2L blocks instead. ``block`` is the side of a masked block in voxels.
+    pure network, whose finest level has G2L blocks instead. ``block`` is the side of a masked block in
+    voxels.
     """
 
     width: int = 32
@@ -43,9 +44,9 @@ class Inference:
     """How a model expects to be run.
 
     ``passes`` and ``keep`` are the paper's L and p. A pass's vote on a voxel that it could not see counts
-    ``hidden_vote``, where the paper's plain mean is 1. ``voxel_size`` is the size in millimetres that scans are
-    brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found and laid
-    along the network's first axis; without, that axis runs back to front.
+    ``hidden_vote``, where the paper's plain mean is 1. ``voxel_size`` is the size in millimetres that scans
+    are brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found
+    and laid along the network's first axis; without, that axis runs back to front.
     """
 
     passes: int = 1

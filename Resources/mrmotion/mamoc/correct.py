@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,6 +26,8 @@ Progress = Callable[[float], None]
 
 # The network sees nothing brighter than this many times white matter. The excess is passed through.
 BRIGHTEST = 4.0
+# Below this expected PSNR, in decibels, a repair of a few decibels still leaves a scan unusable.
+BEYOND_REPAIR = 25.0
 # The passes that give the uncertainty map, when those of the correction itself are too few or unmasked.
 SPREAD_PASSES, SPREAD_KEEP = 4, 0.9
 
@@ -45,12 +48,15 @@ def correct(
     """Reduce the motion artifacts of a 3D T1w brain scan: a path, a nibabel or SimpleITK image, or a `Scan`.
 
     A scan in which the check finds no motion is returned as it is, unless ``always``. ``passes`` and ``keep``
-    replace the model's own number of passes and keep probability. ``mask`` replaces our brain mask, and ``force``
-    runs a scan that would be refused. ``progress`` is told the fraction done, and may raise to cancel.
+    replace the model's own number of passes and keep probability. ``mask`` replaces our brain mask, and
+    ``force`` runs a scan that would be refused. ``progress`` is told the fraction done, and may raise to
+    cancel.
     """
     report = progress or (lambda fraction: None)
     loaded = model if isinstance(model, Model) else load_model(model)
-    chosen = {name: value for name, value in [("passes", passes), ("keep", keep)] if value is not None}
+    chosen: dict[str, Any] = {
+        name: value for name, value in [("passes", passes), ("keep", keep)] if value is not None
+    }
     try:
         loaded = replace(loaded, inference=replace(loaded.inference, **chosen))
     except ValueError as error:
@@ -61,7 +67,7 @@ def correct(
     check = check_head(head)
     report(0.1)
 
-    status: Status = "too_damaged" if check.grade == "severe" else "corrected"
+    status: Status = "too_damaged" if check.expected_psnr < BEYOND_REPAIR else "corrected"
     if check.verdict == "good" and not always:
         status, voxels = "already_fine", head.scan.voxels
         spread = np.zeros_like(voxels) if uncertainty else None
@@ -115,7 +121,11 @@ def repair(
             progress(0.1 + 0.85 * next(done) / steps)
 
     def run(inference: Inference) -> list[np.ndarray]:
-        options = {"passes": inference.passes, "keep": inference.keep, "hidden_vote": inference.hidden_vote}
+        options: dict[str, Any] = {
+            "passes": inference.passes,
+            "keep": inference.keep,
+            "hidden_vote": inference.hidden_vote,
+        }
         return [
             to_array(head.white_matter * each)
             for each in predict(network, image, brain, step=step, **options)

@@ -10,7 +10,8 @@ from mrmotion.mamoc.spectra import LONGEST_LINE
 from mrmotion.scans.geometry import bounding_box, fourier_resize, window
 from mrmotion.scans.head import Head
 
-# Millimetres kept round the brain, along the lines and across them. The scalp's ringing is the brain's artifact.
+# Millimetres kept round the brain, along the lines and across them. The scalp's ringing is the brain's
+# artifact.
 MARGINS = np.array([26.0, 14.0, 14.0])
 # Voxels under FINEST mm are worked on at COARSENED mm. The finer detail is passed through untouched.
 FINEST, COARSENED = 0.79, 0.9
@@ -21,8 +22,9 @@ LEAST_SLOPE = np.tan(np.radians(1.0))
 class Frame:
     """A box round the brain, shaped (y, x, z), in which the phase-encode direction runs exactly along y.
 
-    A scan that was resampled has that direction at a tilt. Each slice across y is then slid sideways by a phase
-    ramp, which unlike a rotation by interpolation loses nothing. Only the change goes back to the scan's grid.
+    A scan that was resampled has that direction at a tilt. Each slice across y is then slid sideways by a
+    phase ramp, which unlike a rotation by interpolation loses nothing. Only the change goes back to the
+    scan's grid.
     """
 
     def __init__(

@@ -62,7 +62,7 @@ class G2LBlock(nn.Sequential):
 
 
 class UNet(nn.Module):
-    """One level of the U-Net and all below it: encoder block, linear halving and doubling, skip, decoder block.
+    """One level of the U-Net and those below: encoder, linear halving and doubling, skip and decoder.
 
     A level that is not ``attended`` leaves its own grid to the convolutional stages.
     """

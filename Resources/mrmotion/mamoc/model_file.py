@@ -21,7 +21,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """A network, how to run it, and the ``history`` of its training. ``name`` tells its file from any other."""
+    """A network, how to run it, and the ``history`` of its training. ``name`` identifies its file."""
 
     network: Mamoc
     inference: Inference

@@ -51,7 +51,7 @@ class Mamoc(nn.Module):
         visible: Tensor | None = None,
         step: Callable[[], None] | None = None,
     ) -> Tensor:
-        """The image without its artifacts. ``visible`` is 0 in masked blocks; ``survey`` is `spectra.survey`'s."""
+        """The image without its artifacts, given its `spectra.survey`. ``visible`` is 0 in masked blocks."""
         if visible is None:
             given, visible = image, torch.ones_like(image)
         else:

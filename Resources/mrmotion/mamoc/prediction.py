@@ -27,8 +27,8 @@ def predict(
 ) -> tuple[Tensor, Tensor]:
     """The mean change to a (y, x, z) image over ``passes`` passes, and its standard deviation.
 
-    Each pass sees a share ``keep`` of the blocks. The masks are seeded, so the same call gives the same result.
-    ``step`` is called `Mamoc.steps` times a pass.
+    Each pass sees a share ``keep`` of the blocks. The masks are seeded, so the same call gives the same
+    result. ``step`` is called `Mamoc.steps` times a pass.
     """
     rng = np.random.default_rng(0)
     votes, total, squares = (torch.zeros_like(image) for _ in range(3))

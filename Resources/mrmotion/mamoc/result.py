@@ -25,7 +25,8 @@ class Correction:
     """A corrected scan, on the input's grid and in its intensity units, as are the two maps.
 
     ``difference`` is the corrected scan less the input. ``uncertainty`` is the spread of masked passes, if it
-    was asked for. ``check`` is the verdict on the input. ``settings`` names the model, device, passes and keep.
+    was asked for. ``check`` is the verdict on the input. ``settings`` names the model, device, passes and
+    keep.
     """
 
     corrected: Scan

@@ -17,7 +17,8 @@ SURVEY_CHANNELS = 7
 FLAT = 0.02
 
 # A real Fourier transform as a matrix, with a row for each frequency's real and imaginary part. On bundles of
-# short lines this is as quick as an FFT, leaves the axes where the next product wants them, and runs on any device.
+# short lines this is as quick as an FFT, leaves the axes where the next product wants them, and runs on any
+# device.
 _ANGLES = 2 * np.pi * np.outer(np.arange(FREQUENCIES), np.arange(LONGEST_LINE)) / LONGEST_LINE
 _WAVES = np.stack([np.cos(_ANGLES), -np.sin(_ANGLES)], axis=1).round(9) / np.sqrt(LONGEST_LINE)
 _FORWARD = to_tensor(_WAVES).flatten(0, 1)
@@ -42,7 +43,7 @@ def amplitude(spectra: Tensor) -> Tensor:
 
 
 def correlation(spectra: Tensor, reference: Tensor) -> Tensor:
-    """The mean over lines of conj(spectra) times one reference: (batch, frequency, real or imaginary, image)."""
+    """The mean over lines of conj(spectra) times a reference: (batch, frequency, complex part, image)."""
     products = (spectra.flatten(2, 3) @ reference.transpose(-1, -2)).unflatten(2, (2, -1))
     real = products[:, :, 0, :, 0] + products[:, :, 1, :, 1]
     imaginary = products[:, :, 0, :, 1] - products[:, :, 1, :, 0]

@@ -44,7 +44,7 @@ class Reference:
         return float(10 * np.log10(self.peak**2 / error)) if error else np.inf
 
     def best_blur(self, voxels: np.ndarray) -> float:
-        """The highest PSNR that a Gaussian blur reaches, chosen with hindsight: the least a repair must beat."""
+        """The PSNR of the best Gaussian blur, chosen with hindsight: the least a repair must beat."""
         box = bounding_box(self.brain, 4)
         cropped = Reference(self.still[box], self.brain[box])
         return max(cropped.psnr(smooth(voxels[box], sigma)) for sigma in np.arange(0.2, 1.01, 0.05))

@@ -37,8 +37,8 @@ def acquire(image: np.ndarray, spacing: np.ndarray, trajectory: Trajectory, prot
         return at_centre.astype("f4")[..., None] + (slope[:, None, :, None] * along).astype("f4")
 
     turned = np.einsum("shfi,sfij->shfj", centres, rotations) * spacing
-    points = [lines(turned[..., axis], rotations[..., 2, axis] * spacing[axis]).ravel() for axis in range(3)]
-    samples = finufft.nufft3d2(*points, volume, eps=1e-3, isign=-1, upsampfac=1.25, nthreads=1)
+    x, y, z = [lines(turned[..., axis], rotations[..., 2, axis] * spacing[axis]).ravel() for axis in range(3)]
+    samples = finufft.nufft3d2(x, y, z, volume, eps=1e-3, isign=-1, upsampfac=1.25, nthreads=1)
     ramp = np.einsum("shfi,sfi->shf", centres, offsets) - pitch[:, None] * protocol.field_change[0]
     samples *= unit_phasor(-lines(ramp, offsets[..., 2])).ravel()
 

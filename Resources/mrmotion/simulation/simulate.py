@@ -37,7 +37,7 @@ def simulate(
     >>> simulate(still, severity="mild", seed=3).shape
     (8, 32, 8)
     """
-    for name, value, choices in [("pattern", pattern, PATTERNS), ("axis", axis, AXES)]:
+    for name, value, choices in [("pattern", pattern, list[object](PATTERNS)), ("axis", axis, [*AXES])]:
         if value not in choices:
             raise MRMotionError(f"Unknown {name} {value!r}: choose from {', '.join(map(str, choices))}.")
     size = SEVERITIES.get(severity) if isinstance(severity, str) else severity

@@ -70,7 +70,7 @@ class Anatomy:
 
 
 def _quieter(image: np.ndarray, brain: np.ndarray) -> np.ndarray:
-    """Most of a head's own noise removed. Left in the targets, it teaches the network to mistake grain for anatomy."""
+    """Most of a head's own noise removed. In the targets, it would pass grain off as anatomy."""
     blurred = smooth(image, 1.0)
     white_matter = brain & (blurred > np.percentile(blurred[brain], 65))
     noise = 1.48 * float(np.median(np.abs(image - blurred)[white_matter]))

@@ -128,7 +128,7 @@ class _Checkpoint:
         state = torch.load(self.path, map_location="cpu", weights_only=True)
         if state["run"] != repr(self.run):
             raise MRMotionError(
-                f"{self.path.parent} holds a run with another recipe, starting model or data. Choose a new folder."
+                f"{self.path.parent} holds a run with another recipe, start or data. Choose a new folder."
             )
         for name, part in self.parts.items():
             part.load_state_dict(state[name])

@@ -13,7 +13,7 @@ from mrmotion.training.patches import Batch
 
 
 class Monitor:
-    """Writes into a phase's folder. ``cases`` are fixed patches, and ``best`` the lowest error yet, in decibels."""
+    """Writes into a phase's folder. ``cases`` are fixed patches; ``best`` is the record in decibels."""
 
     def __init__(
         self, folder: Path, cases: Sequence[tuple[Batch, Tensor | None]], *, step: int, best: float
@@ -23,7 +23,7 @@ class Monitor:
 
     @torch.no_grad()
     def validate(self, model: Model, step: int) -> float:
-        """The mean error on the cases, in decibels below white matter. A model that sets a record is saved."""
+        """The mean error on the cases, in decibels below white matter. A record model is saved."""
         with torch.compiler.set_stance("force_eager"):
             outputs = [predicted(model.network, batch, visible).cpu() for batch, visible in self.cases]
         errors = [

@@ -33,7 +33,7 @@ def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
     order = [0, *rng.permutation([1, 2])]
     sides = np.array(shape)[order]
     box = _brainy_box(rng, pair.brain, sides)
-    flips = tuple(np.flatnonzero(rng.random(2) < 0.5) + 1)
+    flips = tuple(axis for axis in (1, 2) if rng.random() < 0.5)
 
     def cut(array: np.ndarray) -> Tensor:
         part = np.pad(array[box], [(0, missing) for missing in sides - array[box].shape])

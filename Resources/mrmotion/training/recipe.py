@@ -14,11 +14,11 @@ from mrmotion.training.presets import PHASES, PRESETS
 class Phase:
     """One phase of training.
 
-    Each step takes ``batch`` patches of ``patch`` voxels, the phase-encode axis first, on each process. A share
-    ``masked`` of the steps hides blocks, with a keep probability drawn for each patch from the range ``keep``.
-    A share ``real`` of the patches comes from real pairs. Each simulation gives ``reuse`` patches. The learning
-    rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``, or ``gain``: each patch's
-    change of PSNR, so that mild motion counts as much as severe.
+    Each step takes ``batch`` patches of ``patch`` voxels, the phase-encode axis first, on each process. A
+    share ``masked`` of the steps hides blocks, with a keep probability drawn for each patch from the range
+    ``keep``. A share ``real`` of the patches comes from real pairs. Each simulation gives ``reuse``
+    patches. The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
+    or ``gain``: each patch's change of PSNR, so that mild motion counts as much as severe.
     """
 
     steps: int
@@ -61,7 +61,7 @@ class Recipe:
 
 
 def load_recipe(source: str | Path) -> Recipe:
-    """Read a preset by name, or a file. A file with ``base = "NAME"`` gives only what differs from that preset."""
+    """Read a preset by name, or a file, which with ``base = "NAME"`` gives only what differs from one."""
     try:
         tables = _tables(source)
         if unknown := set(tables) - {"network", "inference", *PHASES}:

@@ -36,7 +36,7 @@ def simulated_pair(rng: np.random.Generator, heads: Sequence[Anatomy], *, motion
     shape = np.zeros(3, int)
     length = min(256, 16 * round(rng.uniform(215, 256) / spacing / 16))
     shape[list(axes)] = length, *rng.permutation([THICKNESS, BREADTH])
-    slab = heads[rng.integers(len(heads))].slab(rng, shape, np.full(3, spacing), whole_axis=axes[0])
+    slab = heads[int(rng.integers(len(heads)))].slab(rng, shape, np.full(3, spacing), whole_axis=axes[0])
 
     # A slab's cut faces are not anatomy, and must not ring.
     fades = [tukey(n + 2, 2 * MARGIN / n)[1:-1].astype(np.float32) for n in slab.image.shape]

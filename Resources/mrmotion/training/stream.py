@@ -30,8 +30,8 @@ class Examples:
 class Stream(Dataset[tuple[Batch, Tensor | None]]):
     """Each step's patches, and which of their voxels are visible.
 
-    Without ``motion``, as in pre-training, a patch is its own target. ``rank`` tells processes apart. Each of a
-    process's ``lanes`` (its loader's workers) takes every so-manyth step, with simulations of its own.
+    Without ``motion``, as in pre-training, a patch is its own target. ``rank`` tells processes apart. Each
+    of a process's ``lanes`` (its loader's workers) takes every so-manyth step, with simulations of its own.
     """
 
     def __init__(
@@ -50,7 +50,7 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
         self._pool = {key: pair for key, pair in self._pool.items() if key[1] >= oldest}
         real = self.examples.pairs
         pairs = [
-            real[rng.integers(len(real))]
+            real[int(rng.integers(len(real)))]
             if rng.random() < phase.real
             else self._simulation(lane, int(rng.integers(oldest, newest + 1)))
             for _ in range(phase.batch)
