@@ -6,54 +6,13 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from literal_dhogm import literal_cuboid, literal_slice, on_the_grid
 from mrmotion import Scan, samples
 from mrmotion.dhogm.features import published_features
 from mrmotion.dhogm.model import load_model
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import PublishedRule, fuse
 from mrmotion.scans.head import Head, examine
-
-
-def on_the_grid(head):
-    """The stripped brain, centred in 192x256x256 zeros."""
-    (box,) = ndimage.find_objects(head.mask.astype(int))
-    brain = (head.scan.voxels.astype(float) * head.mask)[box]
-    grid = np.zeros((192, 256, 256))
-    for axis, size in enumerate(grid.shape):
-        spare = size - brain.shape[axis]
-        if spare < 0:
-            brain = brain.take(np.arange(size) - spare // 2, axis)
-    grid[
-        tuple(slice((g - n) // 2, (g - n) // 2 + n) for g, n in zip(grid.shape, brain.shape, strict=True))
-    ] = brain
-    return grid
-
-
-def gradient_magnitude(image, values):
-    low, high = np.percentile(values, [1, 99])
-    scaled = np.clip((image - low) / (high - low or 1), 0, 1)
-    return np.sqrt(sum(slope**2 for slope in np.gradient(scaled)))
-
-
-def histogram(values):
-    """60 bins from the minimum to the maximum; a value on an edge belongs to the bin above it."""
-    edges = np.linspace(values.min(), values.max(), 61)
-    edges[1:-1] -= 1e-12
-    return np.histogram(values, np.maximum(edges, values.min()))[0]
-
-
-def literal_slice(pixels):
-    magnitude = gradient_magnitude(pixels, pixels)
-    h = histogram(magnitude)
-    return sum(h[n] - h[n - 1] for n in range(2, 6)) / h[1] if h[1] else 0
-
-
-def literal_cuboid(cuboid):
-    if not cuboid.any():
-        return np.nan
-    magnitude = gradient_magnitude(cuboid, cuboid[cuboid > 0])
-    h = histogram(magnitude[magnitude > 0])
-    return sum(h[n] - h[n - 1] for n in range(1, 6)) / h[0]
 
 
 def textured(mask):
@@ -72,7 +31,7 @@ def two_corners():
 @pytest.mark.parametrize("make", [lambda: examine(samples.MOVED), two_corners], ids=["head", "corners"])
 def test_fast_features_are_the_literal_ones(make):
     head = make()
-    grid, fast = on_the_grid(head), published_features(head)
+    grid, fast = on_the_grid(head.scan.voxels, head.mask), published_features(head)
     slices = [
         [literal_slice(np.moveaxis(grid, a, 0)[grid.shape[a] // 2 + n]) for a in range(3)]
         for n in range(-30, 30)

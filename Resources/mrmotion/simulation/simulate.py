@@ -37,9 +37,10 @@ def simulate(
     >>> simulate(still, severity="mild", seed=3).shape
     (8, 32, 8)
     """
-    for name, value, choices in [("pattern", pattern, list[object](PATTERNS)), ("axis", axis, [*AXES])]:
-        if value not in choices:
-            raise MRMotionError(f"Unknown {name} {value!r}: choose from {', '.join(map(str, choices))}.")
+    if pattern not in PATTERNS:
+        raise MRMotionError(f"Unknown pattern {pattern!r}: choose from {', '.join(PATTERNS)}.")
+    if axis not in AXES:
+        raise MRMotionError(f"Unknown axis {axis!r}: choose 0, 1 or 2.")
     size = SEVERITIES.get(severity) if isinstance(severity, str) else severity
     if size is None or not 0 <= size <= 45:
         raise MRMotionError(
