@@ -1,5 +1,7 @@
 """The published DHoGM features, as a plain reading of the paper in NumPy."""
 
+from itertools import product
+
 import numpy as np
 from scipy import ndimage
 
@@ -44,3 +46,14 @@ def literal_cuboid(cuboid):
     magnitude = gradient_magnitude(cuboid, cuboid[cuboid > 0])
     h = histogram(magnitude[magnitude > 0])
     return sum(h[n] - h[n - 1] for n in range(1, 6)) / h[0]
+
+
+def literal_features(voxels, mask):
+    grid = on_the_grid(voxels, mask)
+    slices = [
+        [literal_slice(np.moveaxis(grid, a, 0)[grid.shape[a] // 2 + n]) for a in range(3)]
+        for n in range(-30, 30)
+    ]
+    starts = product((0, 76, 96), (0, 102, 128), (0, 102, 128))
+    cuboids = [literal_cuboid(grid[i : i + 96, j : j + 128, k : k + 128]) for i, j, k in starts]
+    return slices, cuboids

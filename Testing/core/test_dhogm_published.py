@@ -1,12 +1,10 @@
 """The fast DHoGM against a plain reading of the paper, and its fusion against the paper's Table 3."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 from scipy import ndimage
 
-from literal_dhogm import literal_cuboid, literal_slice, on_the_grid
+from literal_dhogm import literal_features
 from mrmotion import Scan, samples
 from mrmotion.dhogm.features import published_features
 from mrmotion.dhogm.model import load_model
@@ -31,13 +29,8 @@ def two_corners():
 @pytest.mark.parametrize("make", [lambda: examine(samples.MOVED), two_corners], ids=["head", "corners"])
 def test_fast_features_are_the_literal_ones(make):
     head = make()
-    grid, fast = on_the_grid(head.scan.voxels, head.mask), published_features(head)
-    slices = [
-        [literal_slice(np.moveaxis(grid, a, 0)[grid.shape[a] // 2 + n]) for a in range(3)]
-        for n in range(-30, 30)
-    ]
-    starts = product((0, 76, 96), (0, 102, 128), (0, 102, 128))
-    cuboids = [literal_cuboid(grid[i : i + 96, j : j + 128, k : k + 128]) for i, j, k in starts]
+    fast = published_features(head)
+    slices, cuboids = literal_features(head.scan.voxels, head.mask)
     # Single precision can move a voxel or two across the edge of a bin.
     np.testing.assert_allclose(fast.slices, slices, atol=5e-3)
     np.testing.assert_allclose(fast.cuboids.scores.ravel(), cuboids, atol=2e-3)
