@@ -72,7 +72,9 @@ def correct(
         status, voxels = "already_fine", head.scan.voxels
         spread = np.zeros_like(voxels) if uncertainty else None
     else:
-        arguments = (head, check.encoding.direction, loaded)
+        # The change fades to nothing as the check nears even odds, so a false alarm does little.
+        strength = 1.0 if always else 2 * check.p_motion - 1
+        arguments = (head, check.encoding.direction, loaded, strength)
         try:
             voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
         except torch.cuda.OutOfMemoryError:
@@ -101,12 +103,13 @@ def repair(
     head: Head,
     direction: tuple[float, float, float],
     model: Model,
+    strength: float,
     *,
     device: torch.device,
     uncertainty: bool = False,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Run the model whatever the verdict. Gives the new voxels and their spread, on ``head.scan``'s grid."""
+    """Apply a share ``strength`` of the model's change. Gives the voxels and their spread, in RAS order."""
     network, original = model.network.to(device), head.scan.voxels
     frame = Frame(head, direction, model.inference, multiple=network.config.multiple)
     image, brain = (to_tensor(array).to(device) for array in (network_input(head, frame), frame.brain))
@@ -134,7 +137,7 @@ def repair(
     results = [run(inference) for inference in runs]
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
-    voxels = np.maximum(original + kept * frame.leave(results[0][0]), min(original.min(), 0))
+    voxels = np.maximum(original + kept * frame.leave(strength * results[0][0]), min(original.min(), 0))
     if not uncertainty:
         return voxels, None
     spread = np.sqrt(smooth(results[-1][1] ** 2, 1.5))

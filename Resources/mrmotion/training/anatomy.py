@@ -32,14 +32,24 @@ class Anatomy:
         self.image = (head.scan.voxels[box] / head.white_matter).astype(np.float32)
         self.brain = head.mask[box]
         core = bounding_box(self.brain, 8)
+        self.grainy = self.image.astype(np.float16)
         self.image[core] = _quieter(self.image[core], self.brain[core])
         self.spacing = head.scan.spacing
         self.points = 4 * np.argwhere(self.brain[::4, ::4, ::4])
 
     def slab(
-        self, rng: np.random.Generator, shape: np.ndarray, spacing: np.ndarray, *, whole_axis: int
+        self,
+        rng: np.random.Generator,
+        shape: np.ndarray,
+        spacing: np.ndarray,
+        *,
+        whole_axis: int,
+        grainy: bool,
     ) -> Slab:
-        """A slab round a random point of the brain, which spans the head along ``whole_axis``."""
+        """A slab round a random point of the brain, which spans the head along ``whole_axis``.
+
+        A ``grainy`` one keeps the head's own noise, and with it the finest anatomy.
+        """
         middle = self.points.mean(axis=0)
         centre = middle + 0.85 * (rng.choice(self.points) - middle) + rng.random(3)
         centre[whole_axis] = middle[whole_axis] + rng.normal() * 5
@@ -50,7 +60,7 @@ class Anatomy:
         ]
 
         box = tuple(slice(max(int(p.min()) - 6, 0), int(p.max()) + 7) for p in positions)
-        image, brain = self.image[box], self.brain[box]
+        image, brain = (self.grainy if grainy else self.image)[box], self.brain[box]
         offsets = [
             p[:, None] - side.start - np.arange(n)
             for p, side, n in zip(positions, box, image.shape, strict=True)

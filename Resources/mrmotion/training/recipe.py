@@ -19,6 +19,7 @@ class Phase:
     ``keep``. A share ``real`` of the patches comes from real pairs. Each simulation gives ``reuse``
     patches. The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
     or ``gain``: each patch's change of PSNR, so that mild motion counts as much as severe.
+    A share ``grain`` of the simulations starts from heads that were not denoised.
     """
 
     steps: int
@@ -30,6 +31,7 @@ class Phase:
     masked: float = 1.0
     keep: tuple[float, float] = (0.0, 1.0)
     real: float = 0.0
+    grain: float = 0.0
     reuse: int = 32
     decay: float = 0.5
     mixed_precision: bool = False
@@ -44,9 +46,9 @@ class Phase:
                 "steps, batch, reuse, validate_every and the three sides of patch are counts above 0"
             )
         if len(self.keep) != 2 or not all(
-            0 <= s <= 1 for s in (self.masked, self.real, self.decay, *self.keep)
+            0 <= s <= 1 for s in (self.masked, self.real, self.grain, self.decay, *self.keep)
         ):
-            raise ValueError("masked, real, decay and the two ends of keep lie between 0 and 1")
+            raise ValueError("masked, real, grain, decay and the two ends of keep lie between 0 and 1")
         if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
             raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")
         if not self.learning_rate > 0:

@@ -29,14 +29,22 @@ THICKNESS, BREADTH, MARGIN = 60, 108, 6
 HOPELESS = 0.075
 
 
-def simulated_pair(rng: np.random.Generator, heads: Sequence[Anatomy], *, motion: bool = True) -> Pair:
-    """A slab that spans the phase-encode axis, imaged once moving and once still."""
+def simulated_pair(
+    rng: np.random.Generator, heads: Sequence[Anatomy], *, motion: bool = True, grain: float = 0
+) -> Pair:
+    """A slab that spans the phase-encode axis, imaged once moving and once still.
+
+    With probability ``grain`` the head keeps its own noise, in the target too, and gets less added.
+    """
+    grainy = grain > 0 and rng.random() < grain
     axes = AXES[int(rng.choice(3, p=AXIS_SHARES))]
     spacing = rng.uniform(1.2, 2.1) if rng.random() < 0.12 else rng.uniform(0.9, 1.08)
     shape = np.zeros(3, int)
     length = min(256, 16 * round(rng.uniform(215, 256) / spacing / 16))
     shape[list(axes)] = length, *rng.permutation([THICKNESS, BREADTH])
-    slab = heads[int(rng.integers(len(heads)))].slab(rng, shape, np.full(3, spacing), whole_axis=axes[0])
+    slab = heads[int(rng.integers(len(heads)))].slab(
+        rng, shape, np.full(3, spacing), whole_axis=axes[0], grainy=grainy
+    )
 
     # A slab's cut faces are not anatomy, and must not ring.
     fades = [tukey(n + 2, 2 * MARGIN / n)[1:-1].astype(np.float32) for n in slab.image.shape]
@@ -46,8 +54,9 @@ def simulated_pair(rng: np.random.Generator, heads: Sequence[Anatomy], *, motion
     inner = (slice(None), slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
     moved, still, brain = (np.ascontiguousarray(a.transpose(axes)[inner]) for a in (moved, still, slab.brain))
     if brain.mean() < 0.1:
-        return simulated_pair(rng, heads, motion=motion)
-    return _as_saved(rng, *_with_noise(rng, moved, still, brain, slab.spacing), brain)
+        return simulated_pair(rng, heads, motion=motion, grain=grain)
+    noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=0.45 if grainy else 1)
+    return _as_saved(rng, *noisy, brain)
 
 
 def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[int, int, int]) -> np.ndarray:
@@ -67,7 +76,13 @@ def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[i
 
 
 def _with_noise(
-    rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray, spacing: np.ndarray
+    rng: np.random.Generator,
+    moved: np.ndarray,
+    still: np.ndarray,
+    brain: np.ndarray,
+    spacing: np.ndarray,
+    *,
+    strength: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Magnitude images, with noise added after the motion.
 
@@ -76,7 +91,7 @@ def _with_noise(
     """
     clean = np.abs(moved)
     target = _aligned(np.abs(still), clean, brain)
-    level = np.float32(rng.triangular(0.004, 0.02, 0.055))
+    level = np.float32(strength * rng.triangular(0.004, 0.02, 0.055))
     noisy = np.abs(moved + level * thermal_noise(rng, moved.shape, spacing))
     removed = np.clip(0.6 * np.std((clean - target)[brain]) / level, 0, 0.95)
     return noisy, target + (1 - removed) * (noisy - clean)
