@@ -121,9 +121,9 @@ def grids():
 
 def still():
     rng = np.random.default_rng(0)
-    for name, scan in unseen("heads/"):
+    for name, scan in [*unseen("heads/"), *unseen("brains/")]:
         noise = rng.normal(size=(2, *scan.shape)).astype(np.float32) * examine(scan).white_matter
-        for level in (0, 0.02, 0.04):
+        for level in (0,) if name.startswith(("ms", "oasis")) else (0, 0.02, 0.04):
             noisy = scan.with_voxels(np.hypot(scan.voxels + level * noise[0], level * noise[1]))
             result = mrmotion.correct(noisy, model=args.model)
             closeness = Reference(noisy.voxels, result.check.head.mask).psnr(result.corrected.voxels)

@@ -28,6 +28,8 @@ Progress = Callable[[float], None]
 BRIGHTEST = 4.0
 # Below this expected PSNR, in decibels, a repair of a few decibels still leaves a scan unusable.
 BEYOND_REPAIR = 25.0
+# From this probability of motion on, the whole of the network's change is applied.
+SURE = 0.7
 # The passes that give the uncertainty map, when those of the correction itself are too few or unmasked.
 SPREAD_PASSES, SPREAD_KEEP = 4, 0.9
 
@@ -73,7 +75,7 @@ def correct(
         spread = np.zeros_like(voxels) if uncertainty else None
     else:
         # The change fades to nothing as the check nears even odds, so a false alarm does little.
-        strength = 1.0 if always else 2 * check.p_motion - 1
+        strength = 1.0 if always else min((check.p_motion - 0.5) / (SURE - 0.5), 1.0)
         arguments = (head, check.encoding.direction, loaded, strength)
         try:
             voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
