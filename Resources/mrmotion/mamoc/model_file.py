@@ -50,7 +50,8 @@ def load_model(path: PathLike | None = None) -> Model:
     try:
         with safe_open(path, "pt") as file:
             description = json.loads((file.metadata() or {})["mamoc"])
-            weights = {name: file.get_tensor(name).float() for name in file.keys()}  # noqa: SIM118
+            # Copies: the file's own bytes are unaligned, which changes how matrix products round.
+            weights = {name: file.get_tensor(name).float().clone() for name in file.keys()}  # noqa: SIM118
         if description["version"] > FORMAT_VERSION:
             raise MRMotionError(f"{path} was written by a newer MRMotion. Update MRMotion to use it.")
         config = NetworkConfig(**description["network"])
