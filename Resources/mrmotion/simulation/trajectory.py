@@ -63,17 +63,19 @@ def drift(rng: np.random.Generator) -> np.ndarray:
 
 
 def nods(rng: np.random.Generator) -> np.ndarray:
-    """Three to ten nods of a few seconds each, none of which returns quite to where it began."""
+    """Three to ten nods of a few seconds each, after which the head settles, not quite where it began."""
     count = rng.integers(3, 11)
     starts = (np.arange(count) + rng.uniform(0.1, 0.9) + rng.normal(size=count) * rng.uniform(0, 0.3)) / count
     habit = np.array([rng.choice([-1, 1]), 0, 0, 0, 0, 0]) + rng.normal(size=6) * NOD_SPREAD
-    length, slack = rng.uniform(0.008, 0.03), rng.uniform(0, 0.15)
+    length, slack, settling = rng.uniform(0.008, 0.04), rng.uniform(0, 0.15), rng.uniform(0, 0.35)
     poses, rest = 0.1 * drift(rng), np.zeros(6)
     for start in starts:
         peak = habit * rng.uniform(0.6, 1.4) + rng.normal(size=6) * NOD_SPREAD / 2
         after = 0.5 * rest + slack * (rng.normal() * habit + rng.normal(size=6) * SHIFT_SPREAD / 2)
         turn = length * rng.uniform(0.2, 0.6)
-        poses += (peak - rest) * _jump(start, turn) + (after - peak) * _jump(start + length - turn, turn)
+        back = start + length - turn
+        returned = (1 - settling) * _jump(back, turn) + settling * _jump(back, 3 * length)
+        poses += (peak - rest) * _jump(start, turn) + (after - peak) * returned
         rest = after
     return poses
 

@@ -10,16 +10,22 @@ from mrmotion.scans.geometry import apply_per_axis, bounding_box, smooth
 from mrmotion.scans.head import Head
 from mrmotion.simulation.fields import smooth_field
 
+# A painted lesion adds as much to the loss as this many other voxels.
+LESION_WEIGHT = 400
+
 
 @dataclass(frozen=True, eq=False)
 class Slab:
     """Part of a head in RAS axis order, white matter near 1.
 
-    ``brain_centre`` is in millimetres from the slab's centre.
+    ``fat`` is each voxel's share of fat, ``emphasis`` its extra weight in the loss for lying in a painted
+    lesion, and ``brain_centre`` is in millimetres from the slab's centre.
     """
 
     image: np.ndarray
     brain: np.ndarray
+    fat: np.ndarray
+    emphasis: np.ndarray
     spacing: np.ndarray
     brain_centre: np.ndarray
 
@@ -74,9 +80,13 @@ class Anatomy:
             apply_per_axis(brain, [np.maximum(1 - np.abs(offset), 0).astype("f4") for offset in offsets])
             > 0.5
         )
-        image = _vary_contrast(rng, np.abs(apply_per_axis(image, lanczos)), brain, spacing)
-        _paint_lesions(rng, image, brain, spacing)
-        return Slab(image, brain, spacing, (middle - centre) / steps * spacing)
+        image = np.abs(apply_per_axis(image, lanczos))
+        fat = np.clip(image - 0.5, 0, 1.2) * (ndimage.uniform_filter(brain.astype(np.float32), 7) < 0.01)
+        image = _vary_contrast(rng, image, fat, spacing)
+        emphasis = _paint_lesions(rng, image, brain, spacing)
+        return Slab(
+            image, brain, np.minimum(2 * fat, 1), emphasis, spacing, (middle - centre) / steps * spacing
+        )
 
 
 def _quieter(image: np.ndarray, brain: np.ndarray) -> np.ndarray:
@@ -98,21 +108,24 @@ def _lanczos(offsets: np.ndarray, width: float, sharpness: float) -> np.ndarray:
 
 
 def _vary_contrast(
-    rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray
+    rng: np.random.Generator, image: np.ndarray, fat: np.ndarray, spacing: np.ndarray
 ) -> np.ndarray:
     """Another contrast and bias field, and often the bright fat that 8-bit files have clipped."""
     image = np.where(image < 1, image ** np.float32(np.exp(rng.normal() * 0.25)), image)
-    scalp = ndimage.uniform_filter(brain.astype(np.float32), 7) < 0.01
-    image += np.float32(rng.uniform(-0.3, 1.3)) * np.clip(image - 0.5, 0, 1.2) * scalp
+    image += np.float32(rng.uniform(-0.3, 1.3)) * fat
     return image * np.exp(np.float32(rng.uniform(0, 0.15)) * smooth_field(rng, image.shape, spacing))
 
 
 def _paint_lesions(
     rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray
-) -> None:
-    """Spots of 2 to 12 mm, faint or plain and mostly dark, so that the network learns to leave them be."""
+) -> np.ndarray:
+    """Spots of 2 to 12 mm, faint or plain and mostly dark, so that the network learns to leave them be.
+
+    Gives weights under which a small spot counts for nearly as much as a large one.
+    """
+    emphasis = np.zeros_like(image)
     places = 3 * np.argwhere(brain[::3, ::3, ::3] & (image[::3, ::3, ::3] > 0.75))
-    for place in rng.permutation(places)[: rng.integers(0, 60)]:
+    for place in rng.permutation(places)[: rng.integers(0, 90)]:
         radii = np.exp(rng.uniform(0, 1.5) + rng.normal(size=3) * 0.15) / spacing
         box = tuple(
             slice(max(int(p - r) - 2, 0), min(int(p + r) + 3, n))
@@ -123,3 +136,5 @@ def _paint_lesions(
         )
         inside = np.clip(0.5 + (1 - distance) * radii.mean() / rng.uniform(0.8, 2), 0, 1)
         image[box] *= 1 + inside * rng.uniform(0.07, 0.45) * rng.choice([-1, 1], p=[0.8, 0.2])
+        emphasis[box] += inside * min(LESION_WEIGHT / (inside.sum() + 1), 16)
+    return emphasis

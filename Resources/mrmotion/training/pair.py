@@ -15,11 +15,16 @@ class Pair:
     """Part of a head as it was imaged, and as it should have been.
 
     The arrays are (y, x, z), with the slow phase-encode direction along y and white matter near 1.
+    ``weight`` is 0 outside the brain, 1 inside, and more where errors matter more.
     """
 
     moved: np.ndarray
     still: np.ndarray
-    brain: np.ndarray
+    weight: np.ndarray
+
+    @cached_property
+    def brain(self) -> np.ndarray:
+        return self.weight > 0
 
     @cached_property
     def survey(self) -> Tensor:
@@ -28,4 +33,4 @@ class Pair:
     @cached_property
     def reversed(self) -> "Pair":
         """Mirrored along the phase-encode axis."""
-        return Pair(self.moved[::-1], self.still[::-1], self.brain[::-1])
+        return Pair(self.moved[::-1], self.still[::-1], self.weight[::-1])

@@ -39,7 +39,7 @@ def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
         part = np.pad(array[box], [(0, missing) for missing in sides - array[box].shape])
         return to_tensor(np.flip(part, flips).transpose(order))[None]
 
-    weight = cut(pair.brain).clamp(min=OUTSIDE_WEIGHT)
+    weight = cut(pair.weight).clamp(min=OUTSIDE_WEIGHT)
     return Batch(cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.signal.windows import tukey
 
-from mrmotion.simulation.acquisition import acquire
+from mrmotion.simulation.acquisition import acquire, unit_phasor
 from mrmotion.simulation.fields import thermal_noise, with_phase
 from mrmotion.simulation.protocol import random_protocol
 from mrmotion.simulation.simulate import AXES
@@ -16,8 +16,8 @@ from mrmotion.training.pair import Pair
 
 # Each pattern's share of the examples, and the least and greatest size of its motion.
 MOTIONS = {
-    "nods": (0.52, 1.0, 6.0),
-    "steps": (0.24, 0.6, 9.0),
+    "nods": (0.54, 0.7, 6.0),
+    "steps": (0.22, 0.6, 12.0),
     "drift": (0.04, 1.0, 6.0),
     "tremor": (0.06, 1.0, 6.0),
     "mixed": (0.14, 1.0, 5.0),
@@ -49,14 +49,20 @@ def simulated_pair(
     # A slab's cut faces are not anatomy, and must not ring.
     fades = [tukey(n + 2, 2 * MARGIN / n)[1:-1].astype(np.float32) for n in slab.image.shape]
     still = with_phase(rng, slab.image * np.einsum("i,j,k->ijk", *fades), slab.spacing)
+    if not grainy:
+        # Fat precesses apart from water, so the scalp's ghosts reach the brain at another phase.
+        still *= unit_phasor(np.float32(rng.normal() * 1.2) * slab.fat)
     moved = _move(rng, still, slab, axes) if motion and rng.random() > STILL_SHARE else still
 
     inner = (slice(None), slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
-    moved, still, brain = (np.ascontiguousarray(a.transpose(axes)[inner]) for a in (moved, still, slab.brain))
+    weight = slab.brain * (1 + slab.emphasis)
+    moved, still, weight = (np.ascontiguousarray(a.transpose(axes)[inner]) for a in (moved, still, weight))
+    brain = weight > 0
     if brain.mean() < 0.1:
         return simulated_pair(rng, heads, motion=motion, grain=grain)
-    noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=0.45 if grainy else 1)
-    return _as_saved(rng, *noisy, brain)
+    strength = rng.uniform(0.01, 0.6) if grainy else 1
+    noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
+    return Pair(*_as_saved(rng, *noisy, brain), weight)
 
 
 def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[int, int, int]) -> np.ndarray:
@@ -93,7 +99,7 @@ def _with_noise(
     target = _aligned(np.abs(still), clean, brain)
     level = np.float32(strength * rng.triangular(0.004, 0.02, 0.055))
     noisy = np.abs(moved + level * thermal_noise(rng, moved.shape, spacing))
-    removed = np.clip(0.6 * np.std((clean - target)[brain]) / level, 0, 0.95)
+    removed = np.clip(0.9 * np.std((clean - target)[brain]) / level, 0, 0.95)
     return noisy, target + (1 - removed) * (noisy - clean)
 
 
@@ -109,16 +115,17 @@ def _aligned(still: np.ndarray, moved: np.ndarray, brain: np.ndarray) -> np.ndar
     return still + sum(amount * term for amount, term in zip(amounts, terms, strict=True))
 
 
-def _as_saved(rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray) -> Pair:
+def _as_saved(
+    rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray
+) -> np.ndarray:
     """What users' files have been through: linear resampling, stripping and rounding to 8 bits."""
     both = np.stack([moved, still])
     if rng.random() < 0.5:
         for axis in (1, 2, 3):
-            blur = rng.uniform(0.03, 0.17)
+            blur = rng.uniform(0.03, 0.21)
             both = ndimage.correlate1d(both, [blur, 1 - 2 * blur, blur], axis)
     if rng.random() < 0.3:
         both *= ndimage.maximum_filter(brain, rng.choice([1, 3, 5]))
     if rng.random() < 0.3:
         both = np.round(np.minimum(110 * both, 255)) / 110
-    moved, still = both * np.float32(rng.uniform(0.9, 1.15) / np.percentile(moved[brain][::7], 80))
-    return Pair(moved, still, brain)
+    return both * np.float32(rng.uniform(0.9, 1.15) / np.percentile(moved[brain][::7], 80))

@@ -67,5 +67,5 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
         if (lane, number) not in self._pool:
             rng = np.random.default_rng([self.phase.seed, self.rank, lane, number, 1])
             pair = simulated_pair(rng, self.examples.heads, motion=self.motion, grain=self.phase.grain)
-            self._pool[lane, number] = pair if self.motion else Pair(pair.still, pair.still, pair.brain)
+            self._pool[lane, number] = pair if self.motion else Pair(pair.still, pair.still, pair.weight)
         return self._pool[lane, number]
