@@ -10,7 +10,7 @@ from importlib import import_module
 from mrmotion import __version__
 from mrmotion.errors import MRMotionError
 
-COMMANDS = ("check", "correct", "demo", "simulate", "train", "evaluate")
+COMMANDS = ("check", "correct", "demo", "simulate", "prepare", "train", "evaluate")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -38,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"mrmotion: {error}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
-        if args.command not in ("train", "evaluate"):
+        if args.command not in ("prepare", "train", "evaluate"):
             raise
         print(f'mrmotion: {error}. In the checkout, run: pip install ".[train]"', file=sys.stderr)
         return 1

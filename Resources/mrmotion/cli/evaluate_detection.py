@@ -14,7 +14,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         description="Score the published rule, our verdict and common metrics against ratings: as shipped, "
         "refitted in folds split by person, and refitted with each site left out.",
     )
-    add_case_arguments(parser)
+    add_case_arguments(parser, "scans")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="FOLDER", help="also write the tables and the figure here"
     )

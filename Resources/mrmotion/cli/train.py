@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from mrmotion.cli import train_dhogm
+from mrmotion.cli.tables import table_in
 from mrmotion.training.presets import PHASES, PRESETS
 
 PURPOSES = {
@@ -19,13 +20,17 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     choices = methods.add_subparsers(dest="part", metavar="WHAT", required=True)
     for name, purpose in PURPOSES.items():
         parser = choices.add_parser(name, help=purpose, description=f"{purpose[0].upper()}{purpose[1:]}.")
-        parser.add_argument("table", type=Path, help="CSV or TSV of scans, ratings (1 to 3) and people")
+        parser.add_argument(
+            "table",
+            type=table_in("train"),
+            help="a folder from `mrmotion prepare`, or a table of rated scans",
+        )
         parser.add_argument(
             "-o", "--output", type=Path, required=True, metavar="FOLDER", help="the same again resumes"
         )
         parser.add_argument("--root", type=Path, metavar="FOLDER", help="where the scans are")
         parser.add_argument(
-            "--recipe", default="shipped", help=f"a TOML file, or {' or '.join(PRESETS)} (default: shipped)"
+            "--recipe", default="shipped", help=f"a TOML file, or {', '.join(PRESETS)} (default: shipped)"
         )
         parser.add_argument("--start", type=Path, metavar="FILE", help="the model to begin from")
         parser.add_argument(
@@ -36,12 +41,21 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
             metavar="PERCENT",
             help="of the people, kept for validation (default: 15)",
         )
+        parser.add_argument(
+            "--minutes", type=_minutes, default=0, metavar="M", help="train this long, whatever the steps"
+        )
         parser.add_argument("--device", metavar="D", help="cpu, cuda or mps (default: the best that works)")
         parser.add_argument(
             "--workers", type=int, choices=range(129), default=0, metavar="N", help="processes that simulate"
         )
         parser.set_defaults(run=run)
     train_dhogm.add_parser(choices)
+
+
+def _minutes(text: str) -> float:
+    if not 0 < float(text) < float("inf"):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time above 0")
+    return float(text)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -59,6 +73,7 @@ def run(args: argparse.Namespace) -> int:
         hold_out=args.hold_out / 100,
         device=args.device,
         workers=args.workers,
+        minutes=args.minutes,
     )
     print(model)
     return 0

@@ -4,6 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
+from mrmotion.cli.tables import table_in
+
 ENOUGH = 20
 
 
@@ -13,7 +15,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         help="fit the motion check to rated scans",
         description="Fit the motion check to rated scans. Use the result with `mrmotion check --model FILE`.",
     )
-    add_case_arguments(parser)
+    add_case_arguments(parser, "train")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="FILE", help="the model to write (.json)"
     )
@@ -33,12 +35,12 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.set_defaults(run=run, parser=parser)
 
 
-def add_case_arguments(parser: argparse.ArgumentParser) -> None:
+def add_case_arguments(parser: argparse.ArgumentParser, part: str) -> None:
     parser.add_argument(
         "table",
-        type=Path,
+        type=table_in(part),
         help="CSV or TSV with a column of scans and one of ratings (1 good, 2 medium, 3 unusable); "
-        "MR-ART's scores.tsv; or ABIDE's three raters",
+        "MR-ART's scores.tsv; ABIDE's three raters; or a folder from `mrmotion prepare`",
     )
     parser.add_argument(
         "--root", type=Path, metavar="FOLDER", help="where the scans are (default: beside the table)"

@@ -45,9 +45,15 @@ class Reference:
 
     def best_blur(self, voxels: np.ndarray) -> float:
         """The PSNR of the best Gaussian blur, chosen with hindsight: the least a repair must beat."""
+        return max(self.blurs(voxels).values())
+
+    def blurs(self, voxels: np.ndarray) -> dict[float, float]:
+        """The PSNR after Gaussian blurs, by their width in voxels."""
         box = bounding_box(self.brain, 4)
         cropped = Reference(self.still[box], self.brain[box])
-        return max(cropped.psnr(smooth(voxels[box], sigma)) for sigma in np.arange(0.2, 1.01, 0.05))
+        return {
+            float(sigma): cropped.psnr(smooth(voxels[box], sigma)) for sigma in np.arange(0.2, 1.01, 0.05)
+        }
 
 
 def reference_for(moved: Head, still: Scan, *, align: bool = True) -> Reference:

@@ -24,6 +24,7 @@ from mrmotion.training.stream import Examples, Stream
 CHECKPOINT_VERSION = 1
 CHECKPOINT_SECONDS = 120
 VALIDATION_BATCHES = 12
+ENDLESS = 10**9
 
 
 def train_phase(
@@ -44,14 +45,16 @@ def train_phase(
     """
     record = {"phase": name, **asdict(phase), "heads": len(training.heads), "pairs": len(training.pairs)}
     model = replace(model, history=[*model.history, record | {"processes": process.count}])
-    network = model.network.to(process.device)
+    network = model.network.to(process.device).train()
     optimiser = objective.make_optimiser(network.parameters(), phase)
     checkpoint = _Checkpoint(folder / "checkpoint.pt", model, optimiser)
-    start, best = checkpoint.restore()
+    done, best, seconds = checkpoint.restore()
+    start, total = done, _planned(phase, done, seconds)
 
     options: dict[str, Any] = {"block": network.config.block, "motion": name != "pretrain"}
     stream = Stream(training, phase, rank=process.rank, lanes=max(workers, 1), **options)
-    loader = DataLoader(stream, batch_size=None, sampler=range(start, phase.steps), num_workers=workers)
+    steps = range(start, ENDLESS if phase.minutes and start < total else total)
+    loader = DataLoader(stream, batch_size=None, sampler=steps, num_workers=workers)
     monitor = None
     if process.rank == 0:
         held_out = Stream(validation, replace(phase, seed=phase.seed + 1, reuse=phase.batch), **options)
@@ -68,13 +71,14 @@ def train_phase(
     bar = tqdm(
         loader,
         name,
-        phase.steps,
+        total,
         initial=start,
         unit="step",
         mininterval=2,
         smoothing=0.02,
         disable=not monitor,
     )
+    began = time.monotonic()
     for step, (batch, visible) in enumerate(bar, start=start):
         batch = Batch(*(tensor.to(process.device) for tensor in batch))
         with torch.autocast("cuda", torch.bfloat16) if half else torch.enable_grad():
@@ -87,24 +91,40 @@ def train_phase(
                 f"Training diverged at step {step}. Lower the learning rate, and use a new folder."
             )
         for group in optimiser.param_groups:
-            group["lr"] = objective.learning_rate(step, phase)
+            group["lr"] = objective.learning_rate(step, replace(phase, steps=total))
         optimiser.step()
+        done = step + 1
+        if phase.minutes:
+            seconds = process.agreed(seconds + time.monotonic() - began)
+            bar.total = total = _planned(phase, done, seconds)
 
         if monitor:
-            done = step + 1
             monitor.writer.add_scalar(
                 "training/masked_loss" if visible is not None else "training/loss", loss, done
             )
-            due = done % phase.validate_every == 0 or done == phase.steps
+            due = done % phase.validate_every == 0 or done == total
             if due:
                 bar.set_postfix_str(f"validation error {monitor.validate(model, done):.2f} dB")
             if due or time.monotonic() - checkpoint.saved_at > CHECKPOINT_SECONDS:
-                checkpoint.save(done, monitor.best)
+                checkpoint.save(done, monitor.best, seconds)
+        if done == total:
+            break
+        began = time.monotonic()
+    model = replace(model, history=[*model.history[:-1], model.history[-1] | {"steps": done}])
     if monitor:
         monitor.writer.close()
         save_model(model, folder / "last.safetensors")
     process.wait_for_all()
     return model
+
+
+def _planned(phase: Phase, done: int, seconds: float) -> int:
+    """How many steps the phase will have, when ``done`` of them took ``seconds``, validation aside."""
+    if not phase.minutes:
+        return phase.steps
+    if seconds >= 60 * phase.minutes:
+        return done
+    return max(done + 1, round(done * 60 * phase.minutes / seconds)) if seconds else ENDLESS
 
 
 class _Checkpoint:
@@ -115,16 +135,18 @@ class _Checkpoint:
         self.parts: dict[str, Any] = {"network": model.network, "optimiser": optimiser}
         self.run = {"version": CHECKPOINT_VERSION, "history": model.history, **asdict(model.network.config)}
 
-    def save(self, step: int, best: float) -> None:
+    def save(self, step: int, best: float, seconds: float) -> None:
         state = {name: part.state_dict() for name, part in self.parts.items()}
         with atomic_write(self.path) as partial:
-            torch.save({"run": repr(self.run), "step": step, "best": best, **state}, partial)
+            torch.save(
+                {"run": repr(self.run), "step": step, "best": best, "seconds": seconds, **state}, partial
+            )
         self.saved_at = time.monotonic()
 
-    def restore(self) -> tuple[int, float]:
-        """The number of steps done, and the best validation error."""
+    def restore(self) -> tuple[int, float, float]:
+        """The number of steps done, the best validation error, and the seconds used of a timed phase."""
         if not self.path.exists():
-            return 0, math.inf
+            return 0, math.inf, 0.0
         state = torch.load(self.path, map_location="cpu", weights_only=True)
         if state["run"] != repr(self.run):
             raise MRMotionError(
@@ -132,4 +154,4 @@ class _Checkpoint:
             )
         for name, part in self.parts.items():
             part.load_state_dict(state[name])
-        return state["step"], state["best"]
+        return state["step"], state["best"], state["seconds"]

@@ -9,10 +9,14 @@ import torch
 from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.model_file import Model, load_model
 from mrmotion.mamoc.network import Mamoc
+from mrmotion.mamoc.preprocessing import Preprocessing
+from mrmotion.scans.files import require_writable
 from mrmotion.training.corpus import load_examples
 from mrmotion.training.loop import train_phase
+from mrmotion.training.preparation.folder import read_preprocessing
 from mrmotion.training.processes import joined
 from mrmotion.training.recipe import Recipe
+from mrmotion.training.vnet import BASELINE_NETWORKS
 
 
 def train_mamoc(
@@ -26,36 +30,41 @@ def train_mamoc(
     hold_out: float = 0.15,
     device: str | None = None,
     workers: int = 0,
+    minutes: float = 0,
 ) -> Path:
     """Run ``phases`` of a recipe, each in its own part of ``folder``, and give the final model's file.
 
-    Training begins from the model in ``start``, or from scratch. Running it again resumes.
+    Training begins from the model in ``start``, or from scratch. Running it again resumes. With
+    ``minutes``, the phases share that time in proportion to their steps.
     """
     if not phases or not set(phases) <= set(recipe.phases):
         raise MRMotionError(f"The recipe has only these phases: {', '.join(recipe.phases) or 'none'}.")
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
-    model = Model(Mamoc(recipe.network), recipe.inference)
-    if start:
-        model = replace(load_model(start), inference=recipe.inference)
-        if model.network.config != recipe.network:
-            raise MRMotionError(f"{start} is not the recipe's network. Use the recipe that made it.")
+    model = _first_model(recipe, read_preprocessing(table), start)
+    chosen = {name: recipe.phases[name] for name in phases}
+    if minutes:
+        steps = sum(phase.steps for phase in chosen.values())
+        chosen = {
+            name: replace(phase, minutes=minutes * phase.steps / steps) for name, phase in chosen.items()
+        }
+    require_writable(folder / "cache")
 
     with joined(device) as process:
-        real = any(recipe.phases[name].real for name in phases)
         training, validation = load_examples(
-            table, root, recipe.inference, hold_out=hold_out, with_pairs=real
+            table,
+            root,
+            model.inference,
+            hold_out=hold_out,
+            with_heads=any(phase.real < 1 for phase in chosen.values()),
+            with_pairs=any(phase.real for phase in chosen.values()),
+            cache=folder / "cache",
         )
-        if real and not training.pairs:
-            raise MRMotionError(
-                f"The recipe trains on real pairs, and {table} has no person with both a still and a moved "
-                "scan. Add some, or set real = 0 in the recipe."
-            )
-        for name in phases:
+        for name, phase in chosen.items():
             model = train_phase(
                 model,
                 name,
-                recipe.phases[name],
+                phase,
                 training=training,
                 validation=validation,
                 folder=folder / name,
@@ -63,3 +72,16 @@ def train_mamoc(
                 workers=workers,
             )
     return folder / phases[-1] / "last.safetensors"
+
+
+def _first_model(recipe: Recipe, preprocessing: Preprocessing, start: Path | None) -> Model:
+    """It works at the voxel size of the prepared scans, whatever the recipe says."""
+    if start:
+        model = load_model(start, BASELINE_NETWORKS)
+        if (model.architecture, model.network.config) != (recipe.architecture, recipe.network):
+            raise MRMotionError(f"{start} is not the recipe's network. Use the recipe that made it.")
+    else:
+        network = BASELINE_NETWORKS.get(recipe.architecture, Mamoc)(recipe.network)
+        model = Model(network, recipe.inference, architecture=recipe.architecture)
+    inference = replace(recipe.inference, voxel_size=preprocessing.voxel_size or recipe.inference.voxel_size)
+    return replace(model, inference=inference, preprocessing=preprocessing)

@@ -24,8 +24,10 @@ class Monitor:
     @torch.no_grad()
     def validate(self, model: Model, step: int) -> float:
         """The mean error on the cases, in decibels below white matter. A record model is saved."""
+        model.network.eval()
         with torch.compiler.set_stance("force_eager"):
             outputs = [predicted(model.network, batch, visible).cpu() for batch, visible in self.cases]
+        model.network.train()
         errors = [
             squared_error(output, batch) for output, (batch, _) in zip(outputs, self.cases, strict=True)
         ]

@@ -25,6 +25,14 @@ class Process:
             return network
         return nn.parallel.DistributedDataParallel(network)
 
+    def agreed(self, value: float) -> float:
+        """The first process's value."""
+        if self.count == 1:
+            return value
+        shared = torch.tensor(value, dtype=torch.float64, device=self.device)
+        distributed.broadcast(shared, 0)
+        return shared.item()
+
     def wait_for_all(self) -> None:
         if self.count > 1:
             distributed.barrier()

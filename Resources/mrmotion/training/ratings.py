@@ -47,16 +47,23 @@ WORDS = {
     "severe": 3,
 }
 EXTENSION = re.compile(r"\.(nii(\.gz)?|nrrd|mgz|mgh)$", re.IGNORECASE)
+# How BIDS, ADNI, OASIS-3 and IXI name a person in a path.
+SUBJECT = re.compile(r"sub-[A-Za-z0-9]+|\d{3}_S_\d{4}|OAS\d{5}|IXI\d{3}")
 
 
 @dataclass(frozen=True)
 class Rating:
-    """``scan`` is a path or a name, as typed. ``score`` is MR-ART's: 1 good, 2 medium, 3 unusable."""
+    """``scan`` is a path or a name, as typed. ``score`` is MR-ART's: 1 good, 2 medium, 3 unusable.
+
+    `mrmotion prepare` adds the paths of a ``brain_mask`` and of the ``aligned_still`` scan.
+    """
 
     scan: str
     score: int
     person: str
     site: str
+    brain_mask: str = ""
+    aligned_still: str = ""
 
     @property
     def poor(self) -> bool:
@@ -85,14 +92,23 @@ def read_ratings(table: Path) -> list[Rating]:
         scan = _cell(row, SCAN_COLUMNS).replace("\\", "/")
         if not scan:
             raise MRMotionError(f"{where} has a rating but no scan. Fill it in, or remove the row.")
-        subject = re.search(r"sub-[A-Za-z0-9]+", scan)
-        person = _cell(row, PERSON_COLUMNS) or (subject.group() if subject else scan)
-        rating = Rating(scan, score, person.casefold(), _cell(row, SITE_COLUMNS))
+        person = _cell(row, PERSON_COLUMNS).casefold() or person_in(scan)
+        prepared = (row.get(column, "") for column in ("brain_mask", "aligned_still"))
+        rating = Rating(scan, score, person, _cell(row, SITE_COLUMNS), *prepared)
         if ratings.setdefault(scan, rating).score != score:
             raise MRMotionError(f"{where} rates {scan} again, differently. Keep one rating a scan.")
     if not ratings:
         raise MRMotionError(f"{table} rates no scan. Add a row for each.")
     return list(ratings.values())
+
+
+def person_in(path: str) -> str:
+    """The person that a path names, or else the path itself.
+
+    >>> person_in("ADNI/002_S_0295/MPR/I45108.nii")
+    '002_s_0295'
+    """
+    return (SUBJECT.findall(path) or [path])[-1].casefold()
 
 
 def locate(ratings: Iterable[Rating], table: Path, root: Path | None = None) -> dict[Rating, Path | None]:

@@ -1,5 +1,6 @@
 """A training recipe, as a small TOML file gives it."""
 
+import math
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import Any
 from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.config import Inference, NetworkConfig
 from mrmotion.training.presets import PHASES, PRESETS
+
+# A V-Net halves the grid four times, as a MAMOC with three more levels does. It has no other size to set.
+VNET_CONFIG = NetworkConfig(stages=0, bands=False, unet_widths=(16, 16, 16), gate=False)
 
 
 @dataclass(frozen=True)
@@ -19,7 +23,8 @@ class Phase:
     ``keep``. A share ``real`` of the patches comes from real pairs. Each simulation gives ``reuse``
     patches. The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
     or ``gain``: each patch's change of PSNR, so that mild motion counts as much as severe.
-    A share ``grain`` of the simulations starts from heads that were not denoised.
+    A share ``grain`` of the simulations starts from heads that were not denoised. With ``minutes``, the
+    phase lasts that long, in however many steps.
     """
 
     steps: int
@@ -38,6 +43,7 @@ class Phase:
     compile: bool = False
     validate_every: int = 500
     seed: int = 0
+    minutes: float = 0.0
 
     def __post_init__(self) -> None:
         counts = [self.steps, self.batch, self.reuse, self.validate_every, *self.patch]
@@ -51,8 +57,8 @@ class Phase:
             raise ValueError("masked, real, grain, decay and the two ends of keep lie between 0 and 1")
         if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
             raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")
-        if not self.learning_rate > 0:
-            raise ValueError("learning_rate must be above 0")
+        if not (self.learning_rate > 0 and 0 <= self.minutes < math.inf):
+            raise ValueError("learning_rate must be above 0, and minutes at least 0")
 
 
 @dataclass(frozen=True)
@@ -60,18 +66,23 @@ class Recipe:
     network: NetworkConfig
     inference: Inference
     phases: dict[str, Phase]
+    architecture: str = "mamoc"
 
 
 def load_recipe(source: str | Path) -> Recipe:
     """Read a preset by name, or a file, which with ``base = "NAME"`` gives only what differs from one."""
     try:
         tables = _tables(source)
+        architecture = tables.pop("architecture", "mamoc")
+        if architecture != "mamoc" and (architecture != "vnet" or "network" in tables):
+            raise ValueError("architecture is mamoc, or vnet with no [network]")
         if unknown := set(tables) - {"network", "inference", *PHASES}:
             raise ValueError(f"it has no use for [{min(unknown)}]")
         recipe = Recipe(
-            NetworkConfig(**tables.get("network", {})),
+            VNET_CONFIG if architecture == "vnet" else NetworkConfig(**tables.get("network", {})),
             Inference(**tables.get("inference", {})),
             {name: Phase(**tables[name]) for name in PHASES if name in tables},
+            architecture,
         )
         multiple = recipe.network.multiple
         if any(side % multiple or side > 256 for phase in recipe.phases.values() for side in phase.patch):
@@ -90,4 +101,6 @@ def _tables(source: str | Path) -> dict[str, Any]:
     if (name := tables.pop("base")) not in PRESETS:
         raise ValueError(f"its base {name!r} is not a preset")
     base = _tables(name)
-    return {key: base.get(key, {}) | tables.get(key, {}) for key in base | tables}
+    return base | {
+        key: base.get(key, {}) | new if isinstance(new, dict) else new for key, new in tables.items()
+    }

@@ -1,0 +1,1 @@
+"""The MAMOC paper's experiments: each way of correcting, measured against still scans."""
