@@ -44,7 +44,7 @@ def judged(monkeypatch):
     """Run in this process, and count the scans that are really read."""
     names = []
     monkeypatch.setattr("mrmotion.cohort.study.run_tasks", lambda tasks, **_: map(processing.process, tasks))
-    monkeypatch.setattr(processing, "load_scan", lambda path: names.append(path.name) or load_scan(path))
+    monkeypatch.setattr(processing, "load_compact", lambda path: names.append(path.name) or load_scan(path))
     return names
 
 

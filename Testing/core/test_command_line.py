@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 
 import nibabel
 import numpy as np
@@ -45,6 +47,15 @@ def test_every_format_and_the_api_agree(capsys, small_head, tmp_path):
     for row in [*found, mrmotion.check(to_itk(small_head)).to_dict()]:
         assert row["verdict"] == expected.verdict
         assert row["p_motion"] == pytest.approx(expected.p_motion, abs=1e-3)
+
+
+def test_a_check_of_nifti_loads_no_other_reader_and_leaves_dicom_readable(small_head, tmp_path):
+    write_series(small_head, tmp_path / "dicom")
+    script = (
+        "import sys; from mrmotion.cli import main; assert main(['check', 'head.nii']) == 0;"
+        "assert not {'pydicom', 'SimpleITK', 'torch'} & set(sys.modules); sys.exit(main(['check', 'dicom']))"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_an_error_takes_the_place_of_the_results(capsys):

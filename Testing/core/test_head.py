@@ -5,10 +5,12 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy import ndimage
 
 from altered_heads import JUDGED, REFUSED, dice, level, noise, places
 from mrmotion import MRMotionError, Scan, brain_mask, load_scan, samples
 from mrmotion.scans import survey
+from mrmotion.scans.contrast import _squared_distance
 from mrmotion.scans.geometry import coarsen, orient_like, to_ras
 from mrmotion.scans.head import examine
 from mrmotion.training import brain_survey
@@ -70,6 +72,23 @@ def test_the_mask_ignores_axis_order_and_scale(small_head, mask, order, flip, sc
     stored = orient_like(small_head, Scan(np.zeros((2, 2, 2)), np.diag([flip, 1, 1, 1])[:, [*order, 3]]))
     found = brain_mask(stored.with_voxels(stored.voxels * scale))
     assert dice(to_ras(stored.with_voxels(found)).voxels, mask) > 0.9999
+
+
+def test_the_head_holds_whole_numbers_as_floats_once(small_head):
+    stored = orient_like(small_head, Scan(np.zeros((2, 2, 2)), np.diag([-1, 1, 1, 1])[:, [2, 0, 1, 3]]))
+    head = examine(stored.with_voxels(stored.voxels.astype(">i2")))
+    assert head.scan.voxels.dtype == np.float32
+    assert np.array_equal(head.source.voxels, stored.voxels)
+    assert np.array_equal(head.source.affine, stored.affine)
+    assert np.shares_memory(head.source.voxels, head.scan.voxels)
+
+
+@given(seed=st.integers(0, 99))
+def test_short_distances_are_scipys(seed):
+    region = np.random.default_rng(seed).random((12, 14, 9)) > 0.01
+    region[3, 4, 5] = False
+    expected = np.rint(ndimage.distance_transform_edt(region) ** 2)
+    assert np.array_equal(_squared_distance(region), np.minimum(expected, 16))
 
 
 def test_a_users_mask_on_any_grid_replaces_ours(small_head, mask):

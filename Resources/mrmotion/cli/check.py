@@ -2,9 +2,9 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from mrmotion.cli.options import add_cohort_options, add_scan_options
-from mrmotion.errors import MRMotionError
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -24,19 +24,23 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mrmotion.cli.rows import run_and_print
+    from mrmotion.cli.rows import print_one, run_and_print
     from mrmotion.cohort.sources import find_sources
+    from mrmotion.cohort.start_up import preload
     from mrmotion.cohort.task import Settings
 
     if args.maps and not args.output:
         args.wrong_call("--maps needs an output folder (-o); for one scan, use --map FILE")
     sources = find_sources(args.scans)
+    path = sources[0].path
+    if len(sources) == 1:
+        preload("mrmotion.cohort.process")
     if args.map or args.mask:
         if len(sources) > 1 or args.output or args.scheduler:
             args.wrong_call(
                 "--map and --mask are for one scan, without -o; for many maps, use -o FOLDER --maps"
             )
-        return _check_one(sources[0].path, args)
+        return print_one(path, lambda: _check_one(path, args), as_json=args.json)
     if args.model and len(sources) > 1:
         from mrmotion.dhogm.model import load_model
 
@@ -44,21 +48,13 @@ def run(args: argparse.Namespace) -> int:
     return run_and_print(sources, Settings("check", model=args.model, force=args.force, maps=args.maps), args)
 
 
-def _check_one(path: str, args: argparse.Namespace) -> int:
+def _check_one(path: str, args: argparse.Namespace) -> dict[str, Any]:
     from mrmotion.cli.outputs import check_outputs
-    from mrmotion.cli.rows import print_row
     from mrmotion.cohort.process import save_map
     from mrmotion.dhogm.check import check
-    from mrmotion.scans.io import naming
 
-    try:
-        with naming(path):
-            check_outputs([args.map] if args.map else [], [path, args.mask], overwrite=args.overwrite)
-            checked = check(path, mask=args.mask, model=args.model, force=args.force)
-            if args.map:
-                save_map(checked, args.map)
-        row = checked.to_dict(plots=False)
-    except MRMotionError as error:
-        row = {"error": str(error)}
-    print_row({"path": path, **row}, as_json=args.json)
-    return 1 if "error" in row else 0
+    check_outputs([args.map] if args.map else [], [path, args.mask], overwrite=args.overwrite)
+    checked = check(path, mask=args.mask, model=args.model, force=args.force)
+    if args.map:
+        save_map(checked, args.map)
+    return checked.to_dict(plots=False)

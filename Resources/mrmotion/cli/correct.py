@@ -1,12 +1,13 @@
 """``mrmotion correct``."""
 
 import argparse
-from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from mrmotion.cli.options import add_cohort_options, add_scan_options, count, probability
-from mrmotion.errors import MRMotionError
+
+if TYPE_CHECKING:
+    from mrmotion.cohort.sources import Source
 
 
 def add_parser(subparsers: argparse._SubParsersAction) -> None:
@@ -38,11 +39,10 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mrmotion.cli.rows import print_row, run_and_print
+    from mrmotion.cli.rows import print_one
     from mrmotion.cohort.sources import find_sources
-    from mrmotion.cohort.task import Settings
+    from mrmotion.cohort.start_up import preload
     from mrmotion.scans.formats import is_dicom_source, volume_suffix
-    from mrmotion.scans.io import naming
 
     sources, output = find_sources(args.scans), Path(args.output)
     path = sources[0].path
@@ -53,82 +53,27 @@ def run(args: argparse.Namespace) -> int:
     )
     to_series = not to_file and args.scans == [path] and is_dicom_source(Path(path))
     if not to_file and not to_series:
-        if args.difference or args.uncertainty or args.mask:
-            args.wrong_call("--difference, --uncertainty and --mask are for one scan, with -o FILE")
-        if args.model:
-            from mrmotion.mamoc.model_file import load_model
-
-            load_model(args.model)  # one message for a bad model, and not one a scan
-        options = ("model", "force", "maps", "passes", "keep", "device", "always", "only_poor", "dicom")
-        return run_and_print(
-            sources, Settings("correct", **{key: getattr(args, key) for key in options}), args
-        )
+        return _correct_study(sources, args)
 
     if len(sources) > 1:
         args.wrong_call(f"there are {len(sources)} scans, so -o must be a folder")
     if args.maps or args.scheduler or (args.dicom and to_file):
         args.wrong_call("--maps, --scheduler and --dicom are for a study, with -o FOLDER")
-    try:
-        with naming(path):
-            row = _correct_one(path, output, args, to_series=to_series)
-    except MRMotionError as error:
-        row = {"error": str(error)}
-    print_row({"path": path, **row}, as_json=args.json)
-    return 1 if "error" in row else 0
+    preload("mrmotion.cli.correct_one")
+    from mrmotion.cli.correct_one import correct_one
+
+    return print_one(path, lambda: correct_one(path, output, args, to_series=to_series), as_json=args.json)
 
 
-def _correct_one(path: str, output: Path, args: argparse.Namespace, *, to_series: bool) -> dict[str, Any]:
-    from tqdm import tqdm
+def _correct_study(sources: list["Source"], args: argparse.Namespace) -> int:
+    from mrmotion.cli.rows import run_and_print
+    from mrmotion.cohort.task import Settings
 
-    from mrmotion.cli.outputs import check_outputs
-    from mrmotion.cohort.process import LEFT_ALONE, save_series
-    from mrmotion.dhogm.check import check
-    from mrmotion.scans.files import atomic_write, require_writable
-    from mrmotion.scans.io import load_scan, save_scan
+    if args.difference or args.uncertainty or args.mask:
+        args.wrong_call("--difference, --uncertainty and --mask are for one scan, with -o FILE")
+    if args.model:
+        from mrmotion.mamoc.model_file import load_model
 
-    files = {
-        "corrected": None if to_series else output,
-        "difference": args.difference,
-        "uncertainty": args.uncertainty,
-    }
-    wanted = {name: file for name, file in files.items() if file}
-    check_outputs(list(wanted.values()), [path, args.mask, args.model], overwrite=args.overwrite)
-    if to_series:
-        require_writable(output)
-        if output.exists() and (not output.is_dir() or any(output.iterdir())):
-            raise MRMotionError(
-                f"{output} already holds something. Give the new series a new or empty folder."
-            )
-        if any(output.absolute() in file.absolute().parents for file in wanted.values()):
-            raise MRMotionError(f"{output} is for the new series alone. Put the other outputs beside it.")
-    scan = load_scan(path)  # before torch, so that a bad file fails at once
-    if args.only_poor and (checked := check(scan, mask=args.mask, force=args.force)).verdict == "good":
-        return checked.to_dict(plots=False) | LEFT_ALONE
-
-    from mrmotion.mamoc.correct import correct
-
-    options = {
-        key: getattr(args, key) for key in ("model", "device", "passes", "keep", "always", "mask", "force")
-    }
-    with tqdm(
-        total=1, leave=False, disable=None, bar_format="Correcting {l_bar}{bar}| {remaining} left"
-    ) as bar:
-        done = correct(
-            scan,
-            uncertainty=bool(args.uncertainty),
-            progress=lambda share: bar.update(share - bar.n),
-            **options,
-        )
-    with ExitStack() as together:  # so that no file appears unless all can
-        for name, file in wanted.items():
-            description = done.description if name == "corrected" else f"DERIVED MRMotion {name} map"
-            save_scan(
-                getattr(done, name), together.enter_context(atomic_write(file)), description=description
-            )
-        if to_series:
-            save_series(done, Path(path), output)
-    return done.check.to_dict(plots=False) | {
-        "status": done.status,
-        "message": done.message,
-        "output": str(output),
-    }
+        load_model(args.model)  # one message for a bad model, and not one a scan
+    options = ("model", "force", "maps", "passes", "keep", "device", "always", "only_poor", "dicom")
+    return run_and_print(sources, Settings("correct", **{key: getattr(args, key) for key in options}), args)

@@ -26,3 +26,12 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[str | None], *, over
             raise MRMotionError(f"The output {path} is a folder. Choose another name.")
         if not overwrite:
             raise MRMotionError(f"The output {path} already exists. Choose another name, or add --overwrite.")
+
+
+def check_series_folder(folder: Path, others: Sequence[Path]) -> None:
+    """A DICOM series needs a writable folder that is new or empty, with none of the other outputs in it."""
+    require_writable(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise MRMotionError(f"{folder} already holds something. Give the new series a new or empty folder.")
+    if any(folder.absolute() in path.absolute().parents for path in others):
+        raise MRMotionError(f"{folder} is for the new series alone. Put the other outputs beside it.")

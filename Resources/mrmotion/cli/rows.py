@@ -4,14 +4,26 @@ import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from mrmotion.cohort.sources import Source
 from mrmotion.cohort.study import run_study
 from mrmotion.cohort.task import Row, Settings
+from mrmotion.errors import MRMotionError
+from mrmotion.scans.io import naming
+
+
+def print_one(path: str, work: Callable[[], Row], *, as_json: bool) -> int:
+    """Print the row that ``work`` makes of one scan, or its error, and give the exit status."""
+    try:
+        with naming(path):
+            row = work()
+    except MRMotionError as error:
+        row = {"error": str(error)}
+    print_row({"path": path, **row}, as_json=as_json)
+    return 1 if "error" in row else 0
 
 
 def print_row(row: Row, *, as_json: bool, brief: bool = False) -> None:
@@ -33,7 +45,7 @@ def print_row(row: Row, *, as_json: bool, brief: bool = False) -> None:
 def run_and_print(sources: Sequence[Source], settings: Settings, args: argparse.Namespace) -> int:
     """Run a study as the command's options say, and give the exit status."""
     folder = Path(args.output) if args.output else None
-    rows: Any = run_study(
+    rows = run_study(
         sources, settings, folder=folder, jobs=args.jobs, scheduler=args.scheduler, overwrite=args.overwrite
     )
     counts: Counter[str] = Counter()
@@ -50,7 +62,7 @@ def run_and_print(sources: Sequence[Source], settings: Settings, args: argparse.
     return 1 if counts["error"] else 0
 
 
-def _with_bar(rows: Any, total: int) -> Any:
+def _with_bar(rows: Iterable[Row], total: int) -> Iterator[Row]:
     from tqdm import tqdm
 
     on_screen = sys.stderr.isatty()

@@ -13,7 +13,7 @@ from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.result import Correction
 from mrmotion.scans.files import atomic_write
 from mrmotion.scans.formats import is_dicom_source
-from mrmotion.scans.io import load_scan, naming, save_scan
+from mrmotion.scans.io import load_compact, naming, save_scan
 
 LEFT_ALONE = {"status": "left_alone", "message": "No visible motion, so it was left alone."}
 
@@ -77,7 +77,7 @@ def _result(task: Task) -> Row:
 
 
 def _check_or_correct(task: Task) -> tuple[Check, Correction | None]:
-    settings, scan = task.settings, load_scan(task.file)
+    settings, scan = task.settings, load_compact(task.file)
     if settings.command == "check":
         return check(scan, model=settings.model, force=settings.force), None
     if settings.only_poor and (checked := check(scan, force=settings.force)).verdict == "good":

@@ -3,7 +3,6 @@
 import csv
 import json
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,7 +16,7 @@ def find_sites(sources: Sequence[Source]) -> list[str]:
     """From ``participants.tsv``, else the sidecar's institution, else a top folder of many scans."""
     listed = _listed_sites(sources[0].root / "participants.tsv")
     tops = [source.name.parts[0] if len(source.name.parts) > 1 else "" for source in sources]
-    by_folder = len(sources) >= _LEAST_SCANS_IN_A_FOLDER * len(Counter(tops))
+    by_folder = len(sources) >= _LEAST_SCANS_IN_A_FOLDER * len(set(tops))
     return [
         listed.get(top) or _institution(Path(source.path)) or (top if by_folder and top[:4] != "sub-" else "")
         for source, top in zip(sources, tops, strict=True)

@@ -1,7 +1,7 @@
 """A whole study: every scan's row and files, then the table and the report."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from mrmotion.cohort.derivatives import start_folder
 from mrmotion.cohort.run import run_tasks
 from mrmotion.cohort.sites import find_sites
 from mrmotion.cohort.sources import Source
-from mrmotion.cohort.table import summary, write_table
+from mrmotion.cohort.table import summary, write_summaries
 from mrmotion.cohort.task import Row, Settings, Task
 from mrmotion.errors import MRMotionError
 
@@ -22,7 +22,7 @@ def run_study(
     jobs: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-) -> Iterator[Row]:
+) -> Generator[Row, None, None]:
     """Yield each scan's row in order. With a ``folder``, write the derivatives, and resume any earlier run.
 
     >>> rows = run_study(find_sources(["study"]), Settings("check"), folder=Path("out"))  # doctest: +SKIP
@@ -47,7 +47,7 @@ def run_study(
 
     from mrmotion.report.cohort_page import write_cohort_page
 
-    write_table(folder / f"{settings.command}.tsv", rows)
+    write_summaries(folder / f"{settings.command}.tsv", rows)
     pictures = [None if row["error"] else task.picture for row, task in zip(rows, tasks, strict=True)]
     write_cohort_page(folder / f"{settings.command}.html", rows, pictures)
 

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageFont
 from mrmotion.dhogm.result import Check
 from mrmotion.report.colours import GREY, MOTION, Scale, bright_tissue, difference_scale
 from mrmotion.scans import Scan
-from mrmotion.scans.geometry import bounding_box, to_ras
+from mrmotion.scans.geometry import bounding_box, ras_view
 
 # For each plane: the RAS axis that it cuts, and the letters of its left and right edges.
 PLANES = {"axial": (2, "RL"), "coronal": (1, "RL"), "sagittal": (0, "AP")}
@@ -39,7 +39,7 @@ class Frame:
     @classmethod
     def around(cls, scan: Scan, mask: np.ndarray, *, whole_head: bool = False) -> Self:
         """Frame the brain. All outside ``mask`` is black, the face with it, unless ``whole_head``."""
-        brain = to_ras(scan.with_voxels(mask.astype(bool, copy=False)))
+        brain = ras_view(scan.with_voxels(mask.astype(bool, copy=False)))
         tight = bounding_box(brain.voxels)
         cuts = tuple(
             int(side.start + cut * (side.stop - side.start)) for side, cut in zip(tight, CUTS, strict=True)
@@ -63,10 +63,10 @@ class Frame:
     ) -> Image.Image:
         """One slice, true to shape, on a black square of ``size`` pixels. All planes share one zoom."""
         axis, letters = PLANES[plane]
-        scan = to_ras(scan)
+        scan = ras_view(scan)
         pixels = (scale or self.grey).paint(self._cut(scan.voxels, axis))
         if overlay is not None:
-            scores = self._cut(to_ras(overlay).voxels, axis)
+            scores = self._cut(ras_view(overlay).voxels, axis)
             weight = opacity * (scores >= overlay_scale.floor)[..., np.newaxis]
             pixels = ((1 - weight) * pixels + weight * overlay_scale.paint(scores)).astype(np.uint8)
         if self.visible is not None:
@@ -93,8 +93,7 @@ def check_picture(
 ) -> Image.Image:
     """The three planes in a row, under the motion map if one is given. ``mask`` is on ``scan``'s grid."""
     frame = Frame.around(scan, mask, whole_head=whole_head)
-    scan, overlay = to_ras(scan), to_ras(motion_map) if motion_map else None
-    return grid([[frame.picture(scan, plane, overlay=overlay, size=size) for plane in PLANES]])
+    return grid([[frame.picture(scan, plane, overlay=motion_map, size=size) for plane in PLANES]])
 
 
 def thumbnail(check: Check, *, size: int = 160) -> Image.Image:
@@ -114,10 +113,10 @@ def comparison_picture(
     """A titled column for each scan, all in the first one's window, and a last one for ``difference``."""
     first = next(iter(scans.values()))
     frame = Frame.around(first, mask, whole_head=whole_head)
-    columns = [(title, to_ras(scan), frame.grey) for title, scan in scans.items()]
+    columns = [(title, scan, frame.grey) for title, scan in scans.items()]
     if difference is not None:
         scale = difference_scale(first)
-        columns.append((f"Difference ({scale.low:g} to {scale.high:g})", to_ras(difference), scale))
+        columns.append((f"Difference ({scale.low:g} to {scale.high:g})", difference, scale))
     rows = [
         [frame.picture(scan, plane, scale=scale, size=size) for _, scan, scale in columns] for plane in planes
     ]

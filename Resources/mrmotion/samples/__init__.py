@@ -9,5 +9,5 @@ from typing import Any
 
 STILL = Path(__file__).with_name("still.nii.gz")
 MOVED = Path(__file__).with_name("moved.nii.gz")
-# The options of `mrmotion.simulation.simulate` that turn the one into the other.
+# The options of `mrmotion.simulation.simulate` for such nodding, as the demo adds it.
 NODDING: dict[str, Any] = {"pattern": "nods", "severity": 3.0, "seed": 0}

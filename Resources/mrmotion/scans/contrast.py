@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from mrmotion.scans.geometry import coarsen, crop, smooth
 from mrmotion.scans.scan import Scan
@@ -47,11 +46,23 @@ def measure_contrast(scan: Scan, found: Survey) -> Contrast:
     # The median over parts of the brain, so that no one tumour or cavity decides.
     parts = np.array_split(relative[core], min(_PARTS, int(core.sum())))
     darkest, middle, brightest = np.median([np.percentile(part, [5, 50, 95]) for part in parts], axis=0)
-    steps = ndimage.distance_transform_edt(brain & (relative > max(np.percentile(relative[core], 6), 0.3)))
+    squares = _squared_distance(brain & (relative > max(np.percentile(relative[core], 6), 0.3)))
     tissue = core & (relative > 0.6)
-    near, far = relative[tissue & (steps > 1.1) & (steps < 2.1)], relative[tissue & (steps > 3.2)]
+    near, far = relative[tissue & (squares > 1) & (squares <= 4)], relative[tissue & (squares > 10)]
     if not (near.size and far.size and middle):
         return _NONE
     return Contrast(
         float(np.median(near) / np.median(far)), float(darkest / middle), float(brightest / middle)
     )
+
+
+def _squared_distance(region: np.ndarray, reach: int = 3) -> np.ndarray:
+    """In voxels, to the nearest one outside. Exact under (reach + 1)², and far quicker than SciPy's."""
+    squares = region * np.uint8((reach + 1) ** 2)
+    for axis in range(3):
+        lines = np.moveaxis(squares, axis, 0)
+        before = lines.copy(order="K")
+        for step in range(1, reach + 1):
+            np.minimum(lines[step:], before[:-step] + step**2, out=lines[step:])
+            np.minimum(lines[:-step], before[step:] + step**2, out=lines[:-step])
+    return squares

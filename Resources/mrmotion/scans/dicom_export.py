@@ -15,7 +15,7 @@ from mrmotion.errors import MRMotionError
 from mrmotion.scans.dicom import Series, Slice, read_header
 from mrmotion.scans.dicom_volume import stack_slices
 from mrmotion.scans.files import PathLike, atomic_write
-from mrmotion.scans.geometry import orient_like
+from mrmotion.scans.geometry import view_like
 from mrmotion.scans.scan import Scan
 
 SERIES_PREFIX = "DERIVED motion-corrected"  # in front, because a series list cuts descriptions short
@@ -47,13 +47,13 @@ def export_dicom(
     slices, affine = stack_slices(_read_slices(source_files))
     voxels = _on_source_grid(scan, slices, affine)
     series = _series(slices[0], description)
-    stored = _quantise(voxels, series)
+    stored_type, slope = _describe_pixels(voxels, series)
     names = [f"{number:04d}.dcm" for number in range(1, len(slices) + 1)]
     with atomic_write(folder) as partial:
         partial.mkdir()
         for index, (source, name) in enumerate(zip(slices, names, strict=True)):
-            image = _image(series, source, index + 1, stored[:, :, index].T)
-            image.save_as(partial / name, enforce_file_format=True)
+            pixels = np.rint(voxels[:, :, index].T / slope).astype(stored_type)
+            _image(series, source, index + 1, pixels).save_as(partial / name, enforce_file_format=True)
         if folder.exists():
             folder.rmdir()  # Windows cannot rename onto even an empty folder
     return [folder / name for name in names]
@@ -74,7 +74,7 @@ def _on_source_grid(scan: Scan, slices: list[Slice], affine: np.ndarray) -> np.n
     """The voxels as [column, row, slice] of the source, whose frame of reference holds only on its grid."""
     shape = (slices[0].file.Columns, slices[0].file.Rows, len(slices))
     source = Scan(np.broadcast_to(np.float32(0), shape), affine)
-    scan = orient_like(scan, source)
+    scan = view_like(scan, source)
     corners = np.array([[*np.multiply(corner, shape), 1] for corner in np.ndindex(2, 2, 2)])
     if scan.shape != shape or np.abs(corners @ (scan.affine - affine).T).max() > source.spacing.min() / 4:
         raise MRMotionError(
@@ -132,12 +132,13 @@ def _add_enhanced_timing(series: Dataset, source: Slice) -> None:
             setattr(series, keyword, _decimals([value])[0])
 
 
-def _quantise(voxels: np.ndarray, series: Dataset) -> np.ndarray:
-    """Spread the values over 16 bits, with a slope that gives back the source's intensity scale."""
-    signed = bool(voxels.min() < 0)
+def _describe_pixels(voxels: np.ndarray, series: Dataset) -> tuple[np.dtype, np.float32]:
+    """A 16-bit type, and the slope that spreads the values over it and gives back the source's scale."""
+    lowest, highest = float(voxels.min()), float(voxels.max())
+    signed = lowest < 0
     stored_type = np.dtype("<i2" if signed else "<u2")
     # A power of two leaves whole numbers whole.
-    slope = 2.0 ** np.ceil(np.log2((float(np.abs(voxels).max()) or 1) / np.iinfo(stored_type).max))
+    slope = 2.0 ** np.ceil(np.log2((max(highest, -lowest) or 1) / np.iinfo(stored_type).max))
     series.RescaleSlope, series.RescaleIntercept, series.RescaleType = _decimals([slope])[0], "0", "US"
     bright = float(np.percentile(voxels[::2, ::2, ::2], 99.5))
     series.WindowCenter, series.WindowWidth = _decimals([bright / 2, max(bright, 1)])
@@ -145,7 +146,7 @@ def _quantise(voxels: np.ndarray, series: Dataset) -> np.ndarray:
     series.SamplesPerPixel, series.PhotometricInterpretation = 1, "MONOCHROME2"
     series.BitsAllocated, series.BitsStored, series.HighBit = 16, 16, 15
     series.PixelRepresentation = int(signed)
-    return np.rint(voxels / np.float32(slope)).astype(stored_type)
+    return stored_type, np.float32(slope)
 
 
 def _image(series: Dataset, source: Slice, number: int, pixels: np.ndarray) -> Dataset:

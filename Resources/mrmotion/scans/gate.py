@@ -62,12 +62,13 @@ def _is_ct(voxels: np.ndarray) -> bool:
 def _is_label_map(scan: Scan) -> bool:
     """Whether many voxels have exactly the value of those 2 mm away, which noise forbids in a scan."""
     steps = np.maximum(np.round(2 / scan.spacing), 2).astype(int)
-    sample = scan.voxels[:: steps[0], :: steps[1], :: steps[2]]
+    sample = np.ascontiguousarray(scan.voxels[:: steps[0], :: steps[1], :: steps[2]])
     values, counts = np.unique(sample, return_counts=True)
     if len(values) <= 16:
         return True
     # Air may be flat, and white matter after FreeSurfer: leave out the dark and the two commonest values.
-    counted = ~np.isin(sample, values[np.argsort(counts)[-2:]])
+    commonest = values[np.argsort(counts)[-2:]]
+    counted = (sample != commonest[0]) & (sample != commonest[1])
     counted &= sample > values[0] + 0.1 * (values[-1] - values[0])
     same = [np.count_nonzero(counted & (sample == np.roll(sample, 1, axis))) for axis in range(3)]
     return bool(min(same) > 0.4 * counted.sum() > 400)

@@ -16,15 +16,24 @@ def to_ras(scan: Scan) -> Scan:
     >>> to_ras(Scan(np.zeros((2, 3, 4)), np.eye(4)[:, [2, 0, 1, 3]])).shape
     (3, 4, 2)
     """
-    order, flipped = _ras_axes(scan.affine)
-    return _rearrange(scan, order, flipped)
+    return _in_row_order(ras_view(scan))
 
 
 def orient_like(scan: Scan, reference: Scan) -> Scan:
     """Give ``scan`` the axis order and directions of ``reference``: the inverse of `to_ras`."""
+    return _in_row_order(view_like(scan, reference))
+
+
+def ras_view(scan: Scan) -> Scan:
+    """`to_ras` without a copy, for reading a few of the voxels."""
+    return _rearrange(scan, *_ras_axes(scan.affine))
+
+
+def view_like(scan: Scan, reference: Scan) -> Scan:
+    """`orient_like` without a copy."""
     order, flipped = _ras_axes(reference.affine)
     inverse = np.argsort(order)
-    result = _rearrange(to_ras(scan), inverse, flipped[inverse])
+    result = _rearrange(ras_view(scan), inverse, flipped[inverse])
     # Flipping twice leaves rounding in the affine, and an output must have exactly its input's.
     return reference.with_voxels(result.voxels) if same_grid(result, reference) else result
 
@@ -93,56 +102,8 @@ def crop(scan: Scan, box: Sequence[slice]) -> Scan:
     return Scan(scan.voxels[tuple(box)], affine)
 
 
-def _ras_axes(affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For R, A and S in turn: the nearest voxel axis, and whether it runs the other way."""
-    directions = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
-    order = np.array(max(permutations(range(3)), key=lambda axes: np.abs(directions[range(3), axes]).sum()))
-    return order, directions[range(3), order] < 0
-
-
-def _rearrange(scan: Scan, order: np.ndarray, flipped: np.ndarray) -> Scan:
-    axes = np.flatnonzero(flipped)
-    voxels = np.flip(scan.voxels.transpose(order), tuple(axes))
-    affine = scan.affine[:, [*order, 3]].astype(np.float64)
-    for axis in axes:
-        affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
-        affine[:, axis] *= -1
-    return Scan(_in_row_order(voxels), affine)
-
-
-def _in_row_order(voxels: np.ndarray) -> np.ndarray:
-    """`numpy.ascontiguousarray`, but quick on files' column order: planes are turned in the cache."""
-    fastest = int(np.abs(voxels.strides).argmin())
-    if fastest == 2 or not all(voxels.strides):
-        return np.ascontiguousarray(voxels)
-    result = np.empty(voxels.shape, voxels.dtype)
-    for target, plane in zip(*(np.moveaxis(each, 1 - fastest, 0) for each in (result, voxels)), strict=True):
-        target[...] = plane.copy(order="K")
-    return result
-
-
-def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, order: int) -> np.ndarray:
-    def taken(index: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        weight = weight * ((index >= 0) & (index < voxels.shape[axis]))
-        values = voxels.take(index.astype(np.intp), axis, mode="clip")
-        values *= weight.astype(voxels.dtype).reshape([-1 if each == axis else 1 for each in range(3)])
-        return values
-
-    if order == 0:
-        return taken(np.floor(positions + 0.5), np.ones_like(positions))
-    below = np.floor(positions)
-    result = taken(below, 1 - (positions - below))
-    result += taken(below + 1, positions - below)
-    return result
-
-
-def _gaussian_weights(positions: np.ndarray, size: int, sigma: float) -> np.ndarray:
-    distance = np.abs(positions.clip(0, size - 1)[:, None] - np.arange(size)) / sigma
-    weights = np.exp(-0.5 * distance**2) * (distance < 4)  # subnormal weights would be slow
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
 def apply_per_axis(voxels: np.ndarray, weights: Sequence[np.ndarray]) -> np.ndarray:
+    """Multiply along each axis by its own matrix of (new position, old position)."""
     first, second, third = weights
     voxels = voxels.astype(np.float32, copy=False)
     return second @ (first @ voxels.reshape(len(voxels), -1)).reshape(-1, *voxels.shape[1:]) @ third.T
@@ -170,3 +131,53 @@ def fourier_resize(voxels: np.ndarray, shape: Sequence[int] | np.ndarray) -> np.
         if before != after:
             voxels = fft.irfft(fft.rfft(voxels, axis=axis), after, axis=axis) * np.float32(after / before)
     return voxels
+
+
+def _ras_axes(affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For R, A and S in turn: the nearest voxel axis, and whether it runs the other way."""
+    directions = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
+    order = np.array(max(permutations(range(3)), key=lambda axes: np.abs(directions[range(3), axes]).sum()))
+    return order, directions[range(3), order] < 0
+
+
+def _rearrange(scan: Scan, order: np.ndarray, flipped: np.ndarray) -> Scan:
+    axes = np.flatnonzero(flipped)
+    voxels = np.flip(scan.voxels.transpose(order), tuple(axes))
+    affine = scan.affine[:, [*order, 3]].astype(np.float64)
+    for axis in axes:
+        affine[:, 3] += affine[:, axis] * (voxels.shape[axis] - 1)
+        affine[:, axis] *= -1
+    return Scan(voxels, affine)
+
+
+def _in_row_order(scan: Scan) -> Scan:
+    """`numpy.ascontiguousarray`, but quick on files' column order: planes are turned in the cache."""
+    voxels = scan.voxels
+    fastest = int(np.abs(voxels.strides).argmin())
+    if fastest == 2 or not all(voxels.strides):
+        return scan.with_voxels(np.ascontiguousarray(voxels))
+    result = np.empty(voxels.shape, voxels.dtype)
+    for target, plane in zip(*(np.moveaxis(each, 1 - fastest, 0) for each in (result, voxels)), strict=True):
+        target[...] = plane.copy(order="K")
+    return scan.with_voxels(result)
+
+
+def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, order: int) -> np.ndarray:
+    def taken(index: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        weight = weight * ((index >= 0) & (index < voxels.shape[axis]))
+        values = voxels.take(index.astype(np.intp), axis, mode="clip")
+        values *= weight.astype(voxels.dtype).reshape([-1 if each == axis else 1 for each in range(3)])
+        return values
+
+    if order == 0:
+        return taken(np.floor(positions + 0.5), np.ones_like(positions))
+    below = np.floor(positions)
+    result = taken(below, 1 - (positions - below))
+    result += taken(below + 1, positions - below)
+    return result
+
+
+def _gaussian_weights(positions: np.ndarray, size: int, sigma: float) -> np.ndarray:
+    distance = np.abs(positions.clip(0, size - 1)[:, None] - np.arange(size)) / sigma
+    weights = np.exp(-0.5 * distance**2) * (distance < 4)  # subnormal weights would be slow
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)

@@ -1,13 +1,14 @@
 """The one entrance to both methods: a scan that has passed the gate, with its brain mask."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from mrmotion.errors import MRMotionError
 from mrmotion.scans.gate import require_t1_brain
-from mrmotion.scans.geometry import resample, to_ras
-from mrmotion.scans.io import ScanLike, load_scan, naming
+from mrmotion.scans.geometry import bounding_box, resample, to_ras, view_like
+from mrmotion.scans.io import ScanLike, load_compact, load_scan, naming
 from mrmotion.scans.mask import draw_mask
 from mrmotion.scans.scan import Scan
 from mrmotion.scans.survey import survey
@@ -21,13 +22,19 @@ class Head:
     """A scan that can be judged.
 
     ``scan`` has the native voxels in RAS axis order, and ``mask`` is the brain on that grid.
-    ``white_matter`` is the typical intensity of white matter. ``source`` is the scan in its own axis order.
+    ``white_matter`` is the typical intensity of white matter. ``source`` views the same voxels in the
+    scan's own axis order.
     """
 
     scan: Scan
     mask: np.ndarray
     white_matter: float
     source: Scan
+
+    @cached_property
+    def box(self) -> tuple[slice, ...]:
+        """Round the brain, with two voxels to spare."""
+        return bounding_box(self.mask, 2)
 
 
 def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False) -> Head:
@@ -36,8 +43,9 @@ def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False
     ``mask`` replaces ours: a file or image on any grid, or an array on the scan's.
     """
     with naming(scan):
-        source = load_scan(scan)
-        ras = to_ras(source)
+        source = load_compact(scan)
+        ras = load_scan(to_ras(source))
+        source = view_like(ras, source)
         if (lowest := ras.voxels.min()) == ras.voxels.max():
             raise MRMotionError(f"It is constant: every voxel is {lowest:g}. Export the scan again.")
         given = None if mask is None else _users_mask(mask, source, ras)

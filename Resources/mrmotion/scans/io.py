@@ -27,14 +27,18 @@ def load_scan(source: ScanLike) -> Scan:
     A path may be a NIfTI, NRRD, MGZ or MetaImage file, a DICOM folder, or any file of a DICOM series.
     """
     with naming(source):
+        scan = load_compact(source)
+        return scan.with_voxels(scan.voxels.astype(np.float32, copy=False))
+
+
+def load_compact(source: ScanLike) -> Scan:
+    """`load_scan`, but whole numbers of 8 or 16 bits, as scanners store, stay so: at most half the memory."""
+    with naming(source):
         scan = _as_scan(source)
         voxels = np.asarray(scan.voxels)
         voxels = voxels.reshape(volume_shape(voxels.shape))
-        whole = voxels.dtype.kind in "biu"
-        with np.errstate(over="ignore", invalid="ignore"):
-            voxels = (np.abs(voxels) if voxels.dtype.kind == "c" else voxels).astype(np.float32, copy=False)
-            if not whole and not np.isfinite(voxels.sum()):
-                voxels = np.nan_to_num(voxels, posinf=0, neginf=0)
+        if voxels.dtype.kind not in "biu" or voxels.itemsize > 2:
+            voxels = _finite_floats(voxels)
         return Scan(voxels, checked_affine(scan.affine))
 
 
@@ -47,7 +51,7 @@ def save_scan(scan: Scan, path: PathLike, *, description: str = "") -> None:
     if scan.voxels.dtype not in (np.uint8, np.int16, np.int32, np.float32):  # the types that every format has
         scan = scan.with_voxels(scan.voxels.astype(np.uint8 if scan.voxels.dtype == bool else np.float32))
     with atomic_write(path) as partial:
-        _library_for(suffix).write(scan, partial, suffix, description)
+        library_for(suffix).write(scan, partial, suffix, description)
 
 
 @contextmanager
@@ -64,6 +68,18 @@ def naming(source: ScanLike) -> Iterator[None]:
         if not str(error).startswith(prefix):
             error.args = (f"{prefix}{error}",)
         raise
+
+
+def library_for(suffix: str) -> ModuleType:
+    """The module that reads and writes a format. Slicer has no nibabel or isal, but SimpleITK knows NIfTI."""
+    by_nibabel = suffix in NIBABEL_SUFFIXES and find_spec("nibabel") and find_spec("isal")
+    return import_module("mrmotion.scans.nifti" if by_nibabel else "mrmotion.scans.itk")
+
+
+def _finite_floats(voxels: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore", invalid="ignore"):
+        voxels = (np.abs(voxels) if voxels.dtype.kind == "c" else voxels).astype(np.float32, copy=False)
+        return voxels if np.isfinite(voxels.sum()) else np.nan_to_num(voxels, posinf=0, neginf=0)
 
 
 def _as_scan(source: ScanLike) -> Scan:
@@ -98,7 +114,7 @@ def _read(path: Path) -> Scan:
         path.open("rb").close()
         if not is_dicom(path):
             if suffix := volume_suffix(path):
-                return _library_for(suffix).read(path, suffix)
+                return library_for(suffix).read(path, suffix)
             raise MRMotionError(
                 "It is not in a known format. Give a NIfTI, NRRD, MGZ, MetaImage or DICOM scan."
             )
@@ -107,9 +123,3 @@ def _read(path: Path) -> Scan:
     from mrmotion.scans.dicom_volume import read_volume
 
     return read_volume(find_series(path))
-
-
-def _library_for(suffix: str) -> ModuleType:
-    """Slicer has no nibabel, but its SimpleITK knows NIfTI too."""
-    by_nibabel = suffix in NIBABEL_SUFFIXES and find_spec("nibabel")
-    return import_module("mrmotion.scans.nifti" if by_nibabel else "mrmotion.scans.itk")

@@ -1,7 +1,6 @@
-"""NIfTI-1 and 2, Analyze and FreeSurfer's MGZ, through nibabel."""
+"""NIfTI-1 and 2, Analyze and FreeSurfer's MGZ, through nibabel. isal is a much quicker gzip."""
 
 import errno
-import gzip
 import math
 import struct
 import zlib
@@ -10,6 +9,7 @@ from typing import Any
 
 import nibabel
 import numpy as np
+from isal import igzip, isal_zlib
 from nibabel.filebasedimages import ImageFileError
 from nibabel.freesurfer.mghformat import MGHError
 from nibabel.imageglobals import LoggingOutputSuppressor
@@ -21,7 +21,7 @@ from mrmotion.scans.limits import COLOUR, DAMAGED, volume_shape
 from mrmotion.scans.scan import Scan
 
 _READ_ERRORS = (
-    *(OSError, EOFError, zlib.error, ValueError, TypeError, KeyError),
+    *(OSError, EOFError, zlib.error, isal_zlib.error, ValueError, TypeError, KeyError),
     *(ImageFileError, HeaderDataError, WrapStructError, MGHError),
 )
 _BEST_GZIP_RATIO = 1032
@@ -52,7 +52,9 @@ def from_nibabel(image: Any) -> Scan:
 
 
 def write(scan: Scan, path: Path, suffix: str, description: str) -> None:
-    opened = gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) if suffix.endswith("gz") else path.open("wb")
+    opened = (
+        igzip.GzipFile(path, "wb", compresslevel=1, mtime=0) if suffix.endswith("gz") else path.open("wb")
+    )
     with opened as stream:
         if suffix in (".mgz", ".mgh"):
             stream.write(nibabel.MGHImage(scan.voxels, scan.affine).to_bytes())
@@ -72,7 +74,7 @@ def _read_one(path: Path, suffix: str) -> Scan:
     """Read from a stream of our own: nibabel goes by the name's case, and stops short of gzip's checksum."""
     with path.open("rb") as file:
         zipped = file.peek(2)[:2] == b"\x1f\x8b"
-        stream: Any = gzip.GzipFile(fileobj=file) if zipped else file
+        stream: Any = igzip.GzipFile(fileobj=file) if zipped else file
         image: Any
         if suffix in (".mgz", ".mgh"):
             image = nibabel.MGHImage.from_stream(stream)
