@@ -47,9 +47,9 @@ class DHoGMSlicerLogic(ScriptedLoadableModuleLogic):
         scores = record.volume("publishedMap" if published else "motionMap")
         views.overlay(scores, opacity, record.volume("mask") if outline else None)
 
-    def jumpToRegion(self, record: CheckRecord, index: int) -> None:
-        """Move the views to one of the result's ``regions``, of which the first is the worst."""
-        views.jumpTo(record.source, record.result["regions"][index]["centre"])
+    def jumpToRegion(self, record: CheckRecord, index: int, *, published: bool = False) -> None:
+        """Move the views to one of the record's ``regions``, of which the first is the worst."""
+        views.jumpTo(record.source, record.regions(published=published)[index]["centre"])
 
     def saveReport(self, volume: Node, path: PathLike, *, identify: bool = False) -> None:
         saveReport(volume, path, identify=identify)

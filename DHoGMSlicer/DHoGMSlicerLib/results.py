@@ -30,10 +30,6 @@ def drawResult(ui: Any, result: dict[str, Any], icons: str) -> None:
     ui.forcedLabel.visible = result["options"]["force"]
     ui.correctButton.visible = result["verdict"] == "poor"
 
-    ui.regionsTable.clearSelection()
-    fillTable(ui.regionsTable, [(region["name"], f"{region['score']:.2f}") for region in result["regions"]])
-    ui.regionsTable.scrollToTop()
-
     encoding, published = result["encoding"], result["dhogm"]
     ui.reasonsLabel.text = "\n".join(f"• {reason}" for reason in result["reasons"])
     ui.bandsTitle.text = _("Damage along the phase-encode direction ({name}):").format(name=encoding["name"])
@@ -53,6 +49,12 @@ def drawResult(ui: Any, result: dict[str, Any], icons: str) -> None:
         score=published["score_3d"],
         threshold=published["threshold_3d"],
     )
+
+
+def drawRegions(table: Any, regions: Sequence[dict[str, Any]]) -> None:
+    table.clearSelection()
+    fillTable(table, [(region["name"], f"{region['score']:.2f}") for region in regions])
+    table.scrollToTop()
 
 
 def fillTable(table: Any, rows: Sequence[Sequence[str]]) -> None:

@@ -7,7 +7,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from DHoGMSlicerLib.logic import DHoGMSlicerLogic
-from DHoGMSlicerLib.results import drawResult, fillTable, headline
+from DHoGMSlicerLib.results import drawRegions, drawResult, fillTable, headline
 from mrmotion.errors import MRMotionError
 from mrmotion_slicer import views
 from mrmotion_slicer.panel import Panel
@@ -28,6 +28,7 @@ class DHoGMSlicerWidget(Panel):
     def setup(self) -> None:
         self.logic = DHoGMSlicerLogic()
         self._drawn: CheckRecord | None = None
+        self._tabled: tuple[CheckRecord, bool] | None = None
         self._waiting: list[Node] = []
         self._refused: dict[Node, str] = {}
         self._listed: list[Node] = []
@@ -58,6 +59,10 @@ class DHoGMSlicerWidget(Panel):
     def isBusy(self) -> bool:
         return bool(self._waiting)
 
+    @property
+    def _published(self) -> bool:
+        return self.ui.mapComboBox.currentIndex == 1
+
     def draw(self) -> None:
         ui, record, volumes = self.ui, self.logic.find(self.volume), acquiredVolumes()
         ui.checkButton.enabled = bool(self.volume) and not self.isBusy
@@ -75,7 +80,14 @@ class DHoGMSlicerWidget(Panel):
         if record and record != self._drawn:
             drawResult(ui, record.result, self.resourcePath("Icons"))
         self._drawn = record
+        self._drawRegions(record)
         self._drawVolumes(volumes)
+
+    def _drawRegions(self, record: CheckRecord | None) -> None:
+        """The table lists the parts of whichever map is chosen."""
+        if record and (record, self._published) != self._tabled:
+            self._tabled = record, self._published
+            drawRegions(self.ui.regionsTable, record.regions(published=self._published))
 
     def _drawVolumes(self, volumes: list[Node]) -> None:
         self._refused = {volume: reason for volume, reason in self._refused.items() if volume in volumes}
@@ -95,16 +107,14 @@ class DHoGMSlicerWidget(Panel):
 
     def showInViews(self) -> None:
         if record := self.logic.find(self.volume):
-            ui = self.ui
-            published, outline = ui.mapComboBox.currentIndex == 1, ui.outlineCheckBox.checked
-            self.logic.show(
-                record, published=published, opacity=ui.opacitySlider.value / 100, outline=outline
-            )
+            opacity, outline = self.ui.opacitySlider.value / 100, self.ui.outlineCheckBox.checked
+            self.logic.show(record, published=self._published, opacity=opacity, outline=outline)
         else:
             views.show(self.volume)
 
     def onSettingChanged(self) -> None:
-        if self.logic.find(self.volume):
+        if record := self.logic.find(self.volume):
+            self._drawRegions(record)
             self.showInViews()
 
     def onCheck(self) -> None:
@@ -148,7 +158,7 @@ class DHoGMSlicerWidget(Panel):
         chosen = self.ui.regionsTable.selectedItems()
         if chosen and (record := self.logic.find(self.volume)):
             self.showInViews()
-            self.logic.jumpToRegion(record, chosen[0].row())
+            self.logic.jumpToRegion(record, chosen[0].row(), published=self._published)
 
     def onCorrect(self) -> None:
         if record := self.logic.find(self.volume):

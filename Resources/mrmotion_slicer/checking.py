@@ -1,9 +1,11 @@
 """Checking a volume inside Slicer, with nothing but the packages that Slicer ships."""
 
+from dataclasses import asdict
+
 import numpy as np
 from slicer.i18n import tr as _
 
-from mrmotion.scans.geometry import bounding_box, crop, orient_like
+from mrmotion.scans.geometry import crop, view_like
 from mrmotion_slicer import display
 from mrmotion_slicer.records import CheckRecord, allOrNothing
 from mrmotion_slicer.volumes import Node, acquiredScan, addVolume
@@ -18,26 +20,19 @@ def checkVolume(volume: Node, *, model: str | None = None, force: bool = False) 
 
     result = check(acquiredScan(volume), model=model, force=force)
     head, name = result.head, volume.GetName()
-    mask = orient_like(head.scan.with_voxels(head.mask.astype(np.uint8)), head.source)
-    box = bounding_box(mask.voxels, 2)  # a third of the memory of the whole grid
-    volumes = {
-        "mask": addVolume(
-            crop(mask, box),
-            volume,
-            "mask",
-            _("Brain mask of {name}").format(name=name),
-            className="vtkMRMLLabelMapVolumeNode",
-        )
-    }
+    # The box round the brain takes a third of the memory of the whole grid.
+    mask = view_like(crop(head.scan.with_voxels(head.mask.view(np.uint8)), head.box), head.source)
+    maskName = _("Brain mask of {name}").format(name=name)
+    volumes = {"mask": addVolume(mask, volume, "mask", maskName, className="vtkMRMLLabelMapVolumeNode")}
     volumes["mask"].GetDisplayNode().SetSliceIntersectionThickness(1)
     for role, scores, scale, title in [
-        ("motionMap", result.motion_map(), MOTION, _("Motion score")),
-        ("publishedMap", result.published_map(), PUBLISHED, _("DHoGM score")),
+        ("motionMap", result.motion_map(cropped=True), MOTION, _("Motion score")),
+        ("publishedMap", result.published_map(cropped=True), PUBLISHED, _("DHoGM score")),
     ]:
-        scores = crop(scores, box)
-        scores = scores.with_voxels(np.nan_to_num(scores.voxels, nan=scale.low - 1))
+        scores = scores.with_voxels(np.fmax(scores.voxels, scale.low - 1))  # in place of NaN
         volumes[role] = addVolume(scores, volume, role, _("{title} of {name}").format(title=title, name=name))
         display.applyScale(volumes[role], scale, title)
         display.pinScale(volumes[role])
         display.hideBelow(volumes[role], max(scale.floor, scale.low - 0.5))
-    return CheckRecord.add({**result.to_dict(), "options": {"force": force}}, source=volume, **volumes)
+    extras = {"cuboids": [asdict(each) for each in result.cuboid_regions()], "options": {"force": force}}
+    return CheckRecord.add(result.to_dict() | extras, source=volume, **volumes)

@@ -90,7 +90,7 @@ class Record:
 
 
 class CheckRecord(Record):
-    """``result`` is the core's ``Check.to_dict()``, and the ``options`` that it was made with."""
+    """``result`` is the core's ``Check.to_dict()``, its published ``cuboids`` and the ``options`` given."""
 
     kind = "check"
     pinned = ("source",)
@@ -99,6 +99,10 @@ class CheckRecord(Record):
     @property
     def isCurrent(self) -> bool:
         return super().isCurrent and len(self.helperVolumes()) == len(self.helpers)
+
+    def regions(self, *, published: bool = False) -> list[dict[str, Any]]:
+        """The parts of either map, worst first, each with a ``name``, a ``centre`` and a ``score``."""
+        return self.result["cuboids" if published else "regions"]
 
 
 class CorrectionRecord(Record):

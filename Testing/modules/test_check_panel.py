@@ -113,6 +113,26 @@ def test_region_click_moves_the_views_and_maps_follow_the_transform(app, check, 
         assert app.view(name).node.GetSliceToRAS().GetElement(axis, 3) == pytest.approx(place[axis])
 
 
+def test_the_published_map_lists_its_cuboids_and_a_click_goes_into_one(app, check, checked, small_heads):
+    table, scores = check.ui.regionsTable, checked.result["dhogm"]["cuboids"]
+    check.ui.mapComboBox.currentIndex = 1
+    listed = {table.item(row, 0).text(): table.item(row, 1).text() for row in range(table.rowCount)}
+    assert list(listed.values()) == [f"{score:.2f}" for score in sorted(scores, reverse=True)]
+    assert listed["left, back, upper"] == f"{scores[2]:.2f}"
+
+    def go(name):
+        table.selectRow(list(listed).index(name))
+        views = enumerate(["Yellow", "Green", "Red"])
+        return np.array([app.view(view).node.GetSliceToRAS().GetElement(axis, 3) for axis, view in views])
+
+    first, second = go("left, back, upper"), go("right, front, lower")
+    assert ((second - first) * [1, 1, -1] > 20).all()
+    scan = small_heads["moved"]
+    assert mrmotion.brain_mask(scan)[*np.rint(np.linalg.solve(scan.affine, [*first, 1])[:3]).astype(int)]
+    check.ui.mapComboBox.currentIndex = 0
+    assert table.item(0, 0).text() == checked.result["regions"][0]["name"]
+
+
 def test_checking_again_replaces_the_result(app, check, checked):
     before = Counter(node.GetClassName() for node in slicer.mrmlScene.GetNodes())
     check.ui.checkButton.click()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field, fields, is_dataclass
+from itertools import product
 from typing import TYPE_CHECKING, Any, Literal
 
 from mrmotion.dhogm.maps import BoxMap
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 MOTION_MAP_RANGE = (0.0, 1.0)
 PUBLISHED_MAP_RANGE = (-1.0, 3.0)
+CUBOID_WORDS = (("left", "medial", "right"), ("back", "central", "front"), ("lower", "middle", "upper"))
 
 Verdict = Literal["good", "poor"]
 Grade = Literal["none", "mild", "severe"]
@@ -76,13 +78,25 @@ class Check:
     _motion: BoxMap = field(repr=False)
     _published: BoxMap = field(repr=False)
 
-    def motion_map(self) -> Scan:
-        """The regions' scores, blended, on the input's grid; NaN outside the brain."""
-        return self._motion.draw(self.head)
+    def motion_map(self, *, cropped: bool = False) -> Scan:
+        """The regions' scores, blended, on the input's grid or only round the brain; NaN outside it."""
+        return self._motion.draw(self.head, cropped=cropped)
 
-    def published_map(self) -> Scan:
-        """The 27 published cuboid scores, blended, on the input's grid; NaN outside the brain."""
-        return self._published.draw(self.head)
+    def published_map(self, *, cropped: bool = False) -> Scan:
+        """The same, of the 27 published cuboid scores."""
+        return self._published.draw(self.head, cropped=cropped)
+
+    def cuboid_regions(self) -> tuple[Region, ...]:
+        """The published cuboids that hold brain, with their DHoGM scores, the highest first."""
+        places = self._published.places(self.head).reshape(-1, 3).round(1).tolist()
+        regions = [
+            Region(", ".join(words), (x, y, z), score)
+            for words, (x, y, z), score in zip(
+                product(*CUBOID_WORDS), places, self.dhogm.cuboids, strict=True
+            )
+            if score is not None
+        ]
+        return tuple(sorted(regions, key=lambda region: -region.score))
 
     def to_dict(self, *, plots: bool = True) -> dict[str, Any]:
         """Plain JSON values. Without ``plots``, the histogram and the band profile's curve are left out."""
