@@ -6,8 +6,10 @@ slicerMacroBuildScriptedModule(
     ${MODULE_NAME}.py
     ${MODULE_NAME}Lib/__init__.py
     ${MODULE_NAME}Lib/export.py
+    ${MODULE_NAME}Lib/flicker.py
     ${MODULE_NAME}Lib/logic.py
     ${MODULE_NAME}Lib/outputs.py
+    ${MODULE_NAME}Lib/results.py
     ${MODULE_NAME}Lib/selftest.py
     ${MODULE_NAME}Lib/widget.py
   RESOURCES

@@ -7,7 +7,9 @@ import slicer
 from slicer.i18n import tr as _
 
 from MAMOCSlicerLib import export
+from MAMOCSlicerLib.flicker import Flicker
 from MAMOCSlicerLib.logic import MAMOCSlicerLogic, Outcome
+from MAMOCSlicerLib.results import drawResult, hint
 from mrmotion.errors import MRMotionError
 from mrmotion_slicer import compare, install, views
 from mrmotion_slicer.panel import Panel
@@ -15,7 +17,6 @@ from mrmotion_slicer.records import CorrectionRecord
 from mrmotion_slicer.volumes import Node
 
 DEVICES = (None, "cpu", "cuda", "mps")  # in the order of deviceComboBox
-FLICKER_MS = 600
 
 
 class MAMOCSlicerWidget(Panel):
@@ -36,12 +37,10 @@ class MAMOCSlicerWidget(Panel):
         self._installing = False
         self._unseen: CorrectionRecord | None = None
         Panel.setup(self)
-        self._flicker = qt.QTimer(self.parent)
-        self._flicker.connect("timeout()", self._flip)
+        self._flicker = Flicker(self.ui.flickerButton)
         self.ui.correctButton.connect("clicked()", self.onCorrect)
         self.ui.cancelButton.connect("clicked()", self.logic.cancel)
         self.ui.compareButton.connect("clicked()", self.onCompare)
-        self.ui.flickerButton.connect("toggled(bool)", self.onFlicker)
         self.ui.orientationComboBox.connect("activated(int)", self.showInViews)
         self.ui.changeComboBox.connect("activated(int)", self.onChangeView)
         self.ui.exportButton.connect("clicked()", self.onExportDicom)
@@ -50,7 +49,7 @@ class MAMOCSlicerWidget(Panel):
         self.refresh()
 
     def cleanup(self) -> None:
-        self._stopFlicker()
+        self._flicker.stop()
         self.logic.shutDown()
         Panel.cleanup(self)
 
@@ -59,7 +58,7 @@ class MAMOCSlicerWidget(Panel):
         self._showNewResult()
 
     def exit(self) -> None:
-        self._stopFlicker()
+        self._flicker.stop()
 
     @property
     def isBusy(self) -> bool:
@@ -73,36 +72,11 @@ class MAMOCSlicerWidget(Panel):
         ui.cancelButton.enabled = self.logic.isRunning
         ui.resultFrame.visible = bool(record)
         ui.hintLabel.visible = not record and not self.isBusy
-        if not self.volume:
-            ui.hintLabel.text = _("Load a 3D T1-weighted brain scan, or MRMotionMoved from Sample Data.")
-        elif CorrectionRecord.latest(self.volume):
-            ui.hintLabel.text = _(
-                "This volume or its correction has changed since it was made. Correct it again."
-            )
-        else:
-            ui.hintLabel.text = _("Correct makes a new volume, and never changes the original.")
+        ui.hintLabel.text = hint(self.volume)
         comparing = bool(record) and compare.shown() == record
-        if not comparing:
-            self._stopFlicker()
-        elif not ui.flickerButton.checked:
-            self._flip()  # a scene may have been saved in mid-flicker
+        self._flicker.allow(comparing)
         if record:
-            self._drawResult(record, comparing)
-
-    def _drawResult(self, record: CorrectionRecord, comparing: bool) -> None:
-        ui, result = self.ui, record.result
-        ui.statusLabel.text = {
-            "corrected": _("Corrected"),
-            "already_fine": _("No correction was needed"),
-            "too_damaged": _("Too damaged to trust"),
-        }[result["status"]]
-        ui.outcomeLabel.text = result["message"]
-        ui.provenanceLabel.text = _("New volume: {name}\nComputed on: {device}").format(
-            name=record.corrected.GetName(), device=result["settings"]["device"]
-        )
-        ui.compareButton.text = _("Back to my layout") if comparing else _("Compare side by side")
-        ui.flickerButton.enabled = comparing
-        ui.exportButton.visible = export.cameFromDicom(record.corrected)
+            drawResult(ui, record, comparing)
 
     def showInViews(self) -> None:
         if record := self.logic.find(self.volume):
@@ -202,7 +176,7 @@ class MAMOCSlicerWidget(Panel):
 
     def onCompare(self) -> None:
         if compare.shown():
-            self._stopFlicker()
+            self._flicker.stop()
             compare.close()
             self.draw()
         else:
@@ -212,23 +186,8 @@ class MAMOCSlicerWidget(Panel):
         self.showInViews()
         record = self.logic.find(self.volume)
         if index == 1 and record and not record.volume("uncertainty") and not self.isBusy:
-            self._start(
-                {**record.result["options"], "uncertainty": True}
-            )  # it takes more passes, so only on request
-
-    def onFlicker(self, on: bool) -> None:
-        if on:
-            self._flicker.start(FLICKER_MS)
-        else:
-            self._flicker.stop()
-        self._flip()
-
-    def _flip(self) -> None:
-        if record := compare.shown():
-            compare.flip(record, toOriginal=self.ui.flickerButton.checked and not compare.isFlipped())
-
-    def _stopFlicker(self) -> None:
-        self.ui.flickerButton.checked = False
+            # The map takes more passes, so it is made only on request.
+            self._start({**record.result["options"], "uncertainty": True})
 
     def onExportDicom(self) -> None:
         with self.explainingErrors():
@@ -252,7 +211,5 @@ class MAMOCSlicerWidget(Panel):
 
     def _corrected(self) -> Node:
         if not (record := self.logic.find(self.volume)):
-            raise MRMotionError(
-                _("This volume or its correction has changed since it was made. Correct it again.")
-            )
+            raise MRMotionError(hint(self.volume))
         return record.corrected
