@@ -10,7 +10,7 @@ import argparse
 import csv
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -68,9 +68,11 @@ def fit(heads: list[Anatomy], output: Path, *, stages: Sequence[Stage] = STAGES)
 
 
 def save(weights: dict[str, torch.Tensor], output: Path) -> None:
-    arrays = {name: value.detach().numpy().astype(np.float16) for name, value in weights.items()}
+    arrays: dict[str, Any] = {
+        name: value.detach().numpy().astype(np.float16) for name, value in weights.items()
+    }
     with atomic_write(output) as partial:
-        np.savez(partial, allow_pickle=False, version=FORMAT_VERSION, **arrays)
+        np.savez(partial, version=FORMAT_VERSION, **arrays)
 
 
 def train(
@@ -97,9 +99,8 @@ def convolve(features: torch.Tensor, name: str, weights: dict[str, torch.Tensor]
     side, stride, inputs, outputs = LAYERS[name]
     kernel = weights[f"{name}.weight"].view(outputs, side, side, side, inputs).movedim(-1, 1)
     bias = weights[f"{name}.bias"]
-    return functional.conv3d(features.movedim(-1, 1), kernel, bias, stride, (side - stride) // 2).movedim(
-        1, -1
-    )
+    convolved = functional.conv3d(features.movedim(-1, 1), kernel, bias, stride, (side - stride) // 2)
+    return convolved.movedim(1, -1)
 
 
 @torch.no_grad()

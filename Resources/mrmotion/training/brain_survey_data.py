@@ -12,7 +12,7 @@ from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from mrmotion.scans import Scan
-from mrmotion.scans.geometry import coarsen, resample, smooth, to_ras
+from mrmotion.scans.geometry import apply_per_axis, coarsen, resample, smooth, to_ras
 from mrmotion.scans.survey import DEPTH_UNIT_MM, SPACING_MM, network_inputs
 
 SIDE = 48
@@ -44,12 +44,10 @@ def anatomy_of(head: Scan, labels: Scan, *, tight: bool) -> Anatomy:
     inside, outside = ndimage.distance_transform_edt(brain), ndimage.distance_transform_edt(~brain)
     depth = np.where(brain, inside - 0.5, 0.5 - outside) * spacing
 
-    level = head.voxels / np.percentile(head.voxels[brain], 80)
+    level, wide = head.voxels / np.percentile(head.voxels[brain], 80), 20 / spacing
     for _ in range(3):  # flatten the bias field, so that white matter is 1 everywhere
-        white = brain & (
-            level > 0.87 * smooth(level * brain, 20 / spacing) / (smooth(brain, 20 / spacing) + 1e-6) / 0.82
-        )
-        level = level * (smooth(white, 20 / spacing) + 1e-4) / (smooth(level * white, 20 / spacing) + 1e-4)
+        white = brain & (level > 0.87 * smooth(level * brain, wide) / (smooth(brain, wide) + 1e-6) / 0.82)
+        level = level * (smooth(white, wide) + 1e-4) / (smooth(level * white, wide) + 1e-4)
     grey = float(np.median(level[brain & (depth < 8) & (level > 0.35) & (level < 0.85)]))
 
     def shares(knots: list[float], region: np.ndarray) -> list[np.ndarray]:
@@ -91,22 +89,16 @@ def _draw_contrast(rng: np.random.Generator) -> np.ndarray:
     fluid, grey = rng.uniform(0.05, 0.4), rng.uniform(0.45, 0.88)
     if kind == "MP2RAGE":  # air and bone are noise about the middle of the scale
         air = rng.uniform(0.5, 0.8)
-        fluid, grey, outside = (
-            rng.uniform(0.03, 0.2),
-            rng.uniform(0.4, 0.7),
-            np.r_[air, rng.uniform(0.2, air), 0.7, 1.15],
-        )
+        fluid, grey = rng.uniform(0.03, 0.2), rng.uniform(0.4, 0.7)
+        outside = np.r_[air, rng.uniform(0.2, air), 0.7, 1.15]
     elif kind == "infant":  # white matter is as dark as grey, or darker, until it is myelinated
         fluid, grey = rng.uniform(0.2, 0.6), rng.uniform(0.88, 1.08)
     elif kind == "T2":  # down to proton density
         grey = rng.uniform(1.15, 1.9)
         fluid, outside = grey * rng.uniform(0.95, 2.6), outside * rng.uniform(0.5, 2, 4)
     elif kind == "FLAIR":
-        fluid, grey, outside = (
-            rng.uniform(0.05, 0.6),
-            rng.uniform(1.12, 1.7),
-            outside * rng.uniform(0.5, 1.4, 4),
-        )
+        fluid, grey = rng.uniform(0.05, 0.6), rng.uniform(1.12, 1.7)
+        outside = outside * rng.uniform(0.5, 1.4, 4)
     if rng.random() < 0.15:  # suppressed fat
         outside[3] = outside[2] * rng.uniform(0.4, 1)
     return np.array([fluid, grey, 1, *outside], np.float32)
@@ -167,19 +159,14 @@ def _not_a_head(rng: np.random.Generator) -> np.ndarray:
     """A phantom (a ball, cylinder or box with inserts) or a body part (a lumpy shape with organs in fat)."""
     points = np.abs(_GRID + rng.normal(0, 10, 3).astype(np.float32)) / rng.uniform(45, 105)
     points = points * rng.lognormal(0, rng.choice([0, 0.2]), 3)
-    ball, cylinder = (
-        np.linalg.norm(points, axis=-1),
-        np.linalg.norm(np.delete(points, rng.integers(3), -1), axis=-1),
-    )
-    radius = [ball, ball, cylinder, np.maximum(cylinder, points.max(axis=-1)), points.max(axis=-1)][
-        rng.integers(5)
-    ]
+    ball, box = np.linalg.norm(points, axis=-1), points.max(axis=-1)
+    cylinder = np.linalg.norm(np.delete(points, rng.integers(3), -1), axis=-1)
+    radius = [ball, ball, cylinder, np.maximum(cylinder, box), box][rng.integers(5)]
     image = np.ones_like(radius)
     if rng.random() < 0.5:
         for _ in range(rng.integers(12)):
-            offset = (_GRID - rng.normal(0, 30, 3).astype(np.float32)) * rng.choice([1, 1, 0.2], 3).astype(
-                np.float32
-            )
+            offset = _GRID - rng.normal(0, 30, 3).astype(np.float32)
+            offset *= rng.choice([1, 1, 0.2], 3).astype(np.float32)
             image[np.linalg.norm(offset, axis=-1) < rng.uniform(4, 25)] = rng.choice([0, rng.uniform(0, 2)])
     else:
         radius = radius + 0.08 * _field(rng, 5)
@@ -193,11 +180,4 @@ def _field(rng: np.random.Generator, knots: int) -> np.ndarray:
     """A smooth random field of about unit size."""
     weights = np.exp(-2 * (np.linspace(0, knots - 1, SIDE)[:, None] - np.arange(knots)).clip(-3, 3) ** 2)
     weights = (weights / np.linalg.norm(weights, axis=1, keepdims=True)).astype(np.float32)
-    return np.einsum(
-        "abc,ia,jb,kc->ijk",
-        rng.standard_normal((knots,) * 3, np.float32),
-        weights,
-        weights,
-        weights,
-        optimize=True,
-    )
+    return apply_per_axis(rng.standard_normal((knots,) * 3, np.float32), [weights] * 3)
