@@ -113,7 +113,7 @@ def repair(
 ) -> tuple[np.ndarray, np.ndarray | None]:
     """Apply a share ``strength`` of the model's change. Gives the voxels and their spread, in RAS order."""
     network, original = model.network.to(device), head.scan.voxels
-    frame = Frame(head, direction, model.inference, multiple=network.config.multiple)
+    frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
     image, brain = (to_tensor(array).to(device) for array in (network_input(head, frame), frame.brain))
 
     runs = [model.inference]

@@ -1,6 +1,7 @@
 """From a table of rated scans to the heads and pairs that a MAMOC learns from."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -70,6 +71,7 @@ def load_examples(
         return Examples(
             Shelf([files[entry] for entry in chosen if entry not in stills]),
             [Pair(**stored(files[entry])) for entry in chosen if entry in stills],
+            inference.voxel_size,
         )
 
     training, validation = examples(False), examples(True)
@@ -80,7 +82,9 @@ def load_examples(
             f"The recipe trains on real pairs, and {table} has no person with both a still and a moved "
             "scan. Add some, or set real = 0 in the recipe."
         )
-    return training, Examples(validation.heads or training.heads, validation.pairs or training.pairs)
+    return training, replace(
+        validation, heads=validation.heads or training.heads, pairs=validation.pairs or training.pairs
+    )
 
 
 # What an example is made from, and how.

@@ -30,15 +30,21 @@ HOPELESS = 0.075
 
 
 def simulated_pair(
-    rng: np.random.Generator, heads: Sequence[Anatomy], *, motion: bool = True, grain: float = 0
+    rng: np.random.Generator,
+    heads: Sequence[Anatomy],
+    *,
+    motion: bool = True,
+    grain: float = 0,
+    voxel_size: float = 0,
 ) -> Pair:
     """A slab that spans the phase-encode axis, imaged once moving and once still.
 
     With probability ``grain`` the head keeps its own noise, in the target too, and gets less added.
+    Without a ``voxel_size``, one is drawn.
     """
     grainy = grain > 0 and rng.random() < grain
     axes = AXES[int(rng.choice(3, p=AXIS_SHARES))]
-    spacing = rng.uniform(1.2, 2.1) if rng.random() < 0.12 else rng.uniform(0.9, 1.08)
+    spacing = voxel_size or (rng.uniform(1.2, 2.1) if rng.random() < 0.12 else rng.uniform(0.9, 1.08))
     shape = np.zeros(3, int)
     length = min(256, 16 * round(rng.uniform(215, 256) / spacing / 16))
     shape[list(axes)] = length, *rng.permutation([THICKNESS, BREADTH])
@@ -59,7 +65,7 @@ def simulated_pair(
     moved, still, weight = (np.ascontiguousarray(a.transpose(axes)[inner]) for a in (moved, still, weight))
     brain = weight > 0
     if brain.mean() < 0.1:
-        return simulated_pair(rng, heads, motion=motion, grain=grain)
+        return simulated_pair(rng, heads, motion=motion, grain=grain, voxel_size=voxel_size)
     strength = rng.uniform(0.01, 0.6) if grainy else 1
     noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
     return Pair(*_as_saved(rng, *noisy, brain), weight)

@@ -21,10 +21,11 @@ POOL = 48
 
 @dataclass(frozen=True)
 class Examples:
-    """Still heads to simulate motion on, and real pairs."""
+    """Still heads to simulate motion on, at ``voxel_size`` millimetres if that is set, and real pairs."""
 
     heads: Sequence[Anatomy]
     pairs: Sequence[Pair] = ()
+    voxel_size: float = 0
 
 
 class Stream(Dataset[tuple[Batch, Tensor | None]]):
@@ -66,6 +67,9 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
     def _simulation(self, lane: int, number: int) -> Pair:
         if (lane, number) not in self._pool:
             rng = np.random.default_rng([self.phase.seed, self.rank, lane, number, 1])
-            pair = simulated_pair(rng, self.examples.heads, motion=self.motion, grain=self.phase.grain)
+            heads, voxel_size = self.examples.heads, self.examples.voxel_size
+            pair = simulated_pair(
+                rng, heads, motion=self.motion, grain=self.phase.grain, voxel_size=voxel_size
+            )
             self._pool[lane, number] = pair if self.motion else Pair(pair.still, pair.still, pair.weight)
         return self._pool[lane, number]
