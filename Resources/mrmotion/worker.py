@@ -19,6 +19,7 @@ import numpy as np
 
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
+from mrmotion.scans.geometry import in_row_order
 
 Message = dict[str, Any]
 CHUNK_BYTES = 3 << 18
@@ -31,7 +32,7 @@ def encode(message: Message) -> bytes:
 def scan_messages(name: str, scan: Scan) -> Iterator[Message]:
     """A scan in pieces, small enough for an event loop to take one between two repaints."""
     yield {"type": "scan", "name": name, "shape": scan.shape, "affine": scan.affine.tolist()}
-    data = np.ascontiguousarray(scan.voxels.T, "<f4").reshape(-1).view(np.uint8).data
+    data = in_row_order(scan.voxels.T).astype("<f4", copy=False).reshape(-1).view(np.uint8).data
     for start in range(0, len(data), CHUNK_BYTES):
         piece = base64.b64encode(data[start : start + CHUNK_BYTES]).decode("ascii")
         yield {"type": "voxels", "name": name, "start": start, "data": piece}

@@ -10,6 +10,7 @@ from slicer.i18n import tr as _
 
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
+from mrmotion.scans.geometry import in_row_order
 
 Node = Any
 """An MRML node. Slicer's wrapped classes carry no types."""
@@ -71,7 +72,7 @@ def addVolume(scan: Scan, source: Node, role: str, name: str, *, className: str 
     volume.CreateDefaultDisplayNodes()
     if className == SCALAR:
         volume.GetDisplayNode().AutoWindowLevelOff()  # before the voxels come, to spare it a histogram
-    slicer.util.updateVolumeFromArray(volume, scan.voxels.T)
+    slicer.util.updateVolumeFromArray(volume, in_row_order(scan.voxels.T))
     volume.SetNodeReferenceID(SOURCE, source.GetID())
     volume.SetAndObserveTransformNodeID(source.GetTransformNodeID())
     hierarchy = scene.GetSubjectHierarchyNode()

@@ -140,12 +140,13 @@ def font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 
-def encode(picture: Image.Image, kind: str = "png") -> bytes:
+def encode(picture: Image.Image) -> bytes:
+    """As PNG."""
     buffer = io.BytesIO()
-    picture.save(buffer, kind)
+    picture.save(buffer, "png", compress_level=1)
     return buffer.getvalue()
 
 
-def data_uri(picture: Image.Image, kind: str = "png") -> str:
-    """The picture as an ``<img src>``. ``kind`` may be "jpeg" where size matters more than fidelity."""
-    return f"data:image/{kind};base64,{base64.b64encode(encode(picture, kind)).decode()}"
+def data_uri(picture: Image.Image) -> str:
+    """The picture as an ``<img src>``."""
+    return f"data:image/png;base64,{base64.b64encode(encode(picture)).decode()}"

@@ -16,12 +16,14 @@ def to_ras(scan: Scan) -> Scan:
     >>> to_ras(Scan(np.zeros((2, 3, 4)), np.eye(4)[:, [2, 0, 1, 3]])).shape
     (3, 4, 2)
     """
-    return _in_row_order(ras_view(scan))
+    view = ras_view(scan)
+    return view.with_voxels(in_row_order(view.voxels))
 
 
 def orient_like(scan: Scan, reference: Scan) -> Scan:
     """Give ``scan`` the axis order and directions of ``reference``: the inverse of `to_ras`."""
-    return _in_row_order(view_like(scan, reference))
+    view = view_like(scan, reference)
+    return view.with_voxels(in_row_order(view.voxels))
 
 
 def ras_view(scan: Scan) -> Scan:
@@ -150,16 +152,15 @@ def _rearrange(scan: Scan, order: np.ndarray, flipped: np.ndarray) -> Scan:
     return Scan(voxels, affine)
 
 
-def _in_row_order(scan: Scan) -> Scan:
+def in_row_order(voxels: np.ndarray) -> np.ndarray:
     """`numpy.ascontiguousarray`, but quick on files' column order: planes are turned in the cache."""
-    voxels = scan.voxels
     fastest = int(np.abs(voxels.strides).argmin())
     if fastest == 2 or not all(voxels.strides):
-        return scan.with_voxels(np.ascontiguousarray(voxels))
+        return np.ascontiguousarray(voxels)
     result = np.empty(voxels.shape, voxels.dtype)
     for target, plane in zip(*(np.moveaxis(each, 1 - fastest, 0) for each in (result, voxels)), strict=True):
         target[...] = plane.copy(order="K")
-    return scan.with_voxels(result)
+    return result
 
 
 def _interpolate_axis(voxels: np.ndarray, positions: np.ndarray, axis: int, order: int) -> np.ndarray:
