@@ -1,6 +1,8 @@
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ import torch
 
 from mrmotion import MRMotionError, save_scan
 from mrmotion.mamoc.config import Inference, NetworkConfig
-from mrmotion.mamoc.model_file import Model, load_model
+from mrmotion.mamoc.model_file import Model, load_model, save_model
 from mrmotion.mamoc.network import Mamoc
 from mrmotion.training import loop, objective
 from mrmotion.training.pair import Pair
@@ -16,6 +18,7 @@ from mrmotion.training.patches import random_batch
 from mrmotion.training.processes import Process
 from mrmotion.training.recipe import Phase, load_recipe
 from mrmotion.training.stream import Examples
+from mrmotion.training.vnet import BASELINE_NETWORKS
 
 PHASE = Phase(steps=40, batch=2, patch=(32, 8, 8), learning_rate=5e-3, masked=0.2, real=1, validate_every=10)
 TINY = """
@@ -55,6 +58,35 @@ def test_training_learns_and_resumes_exactly(rippled, tmp_path, monkeypatch):
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
     with pytest.raises(MRMotionError, match="another recipe"):
         train(rippled, tmp_path / "killed", replace(PHASE, learning_rate=1e-3))
+
+
+def test_a_timed_phase_stops_when_its_minutes_are_up(rippled, tmp_path, monkeypatch):
+    rates, rate = [], objective.learning_rate
+    monkeypatch.setattr(objective, "learning_rate", lambda *given: rates.append(rate(*given)) or rates[-1])
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=count().__next__))  # a second a step
+    phase = replace(PHASE, steps=3, minutes=0.75, validate_every=100)
+    assert train(rippled, tmp_path, phase).history[-1]["steps"] == 45
+    assert rates[-1] < max(rates) / 10
+    assert train(rippled, tmp_path, phase).history[-1]["steps"] == len(rates) == 45
+
+
+def test_a_v_net_loads_as_a_baseline_only(tmp_path):
+    recipe, image = load_recipe("vnet"), torch.rand(2, 32, 16, 16)
+    network = BASELINE_NETWORKS[recipe.architecture](recipe.network)
+    assert torch.equal(network(image), image)
+    torch.nn.init.ones_(network.unet.out_tr.conv2.conv.weight)
+    save_model(Model(network, recipe.inference, architecture="vnet"), tmp_path / "v.safetensors")
+    loaded = load_model(tmp_path / "v.safetensors", BASELINE_NETWORKS).network
+    assert torch.allclose(loaded(image), network.eval()(image))
+    assert not torch.allclose(loaded(image), image)
+    with pytest.raises(MRMotionError, match="is a baseline"):
+        load_model(tmp_path / "v.safetensors")
+
+
+def test_w_g2l_art_is_the_papers_network_without_masks_gate_or_real_pairs():
+    paper, baseline = load_recipe("paper"), load_recipe("w-g2l-art")
+    assert baseline.network == replace(paper.network, gate=False, block=baseline.network.block)
+    assert [(phase.masked, phase.real) for phase in baseline.phases.values()] == [(0, 0)]
 
 
 def test_two_processes_take_a_table_through_every_phase(small_head, small_moved_head, tmp_path):

@@ -32,9 +32,15 @@ def test_every_way_of_saving_reads_the_same(tmp_path, text, encoding):
     assert [(r.scan, r.score) for r in read_ratings(table(tmp_path, text, encoding))] == EXPECTED
 
 
+def test_spellings_of_one_person_or_site_are_one(tmp_path):
+    text = "path,person,site,rating\na,7,Oslo,Good.\nb,7.0,OSLO.,2\nc,7,\uff2fslo,3\nTotal,,,6\n"
+    ratings = read_ratings(table(tmp_path, text))
+    assert ratings == [Rating(scan, score, "7", "Oslo") for score, scan in enumerate("abc", start=1)]
+
+
 def test_abide_is_good_only_when_every_rater_agrees(tmp_path):
     text = "subject_id,site,rater_1,rater_2,rater_3\n"
-    text += "1,A,1,1,1\n2,A,1,0,1\n3,B,-1,-1,1\n4,B,n/a,1,1\n5,B,1,1,-1\n"
+    text += "1,A,1,1,1\n2,A,1,0,1\n3,B,-1,-1,1\n4,B,n/a,1,1\n5,B,1,1,(1)\n"
     ratings = read_ratings(table(tmp_path, text))
     assert [rating.score for rating in ratings] == [1, 2, 3, 1, 2]
     assert ratings[2] == Rating("3", 3, "3", "B")
@@ -65,7 +71,7 @@ def test_scans_are_found_by_path_name_or_subject(tmp_path):
     for file in files:
         file.parent.mkdir(parents=True)
         file.touch()
-    text = "scan,score\nsub-01/anat/sub-01_T1w.nii.gz,1\nsub-02_T1w,2\n50002,1\nother/sub-02_T1w.nii.gz,1\n"
+    text = "scan,score\nsub-01/anat/sub-01_T1w.nii.gz,1\nsub-02_T1w,2\n50002.0,1\nother/sub-02_T1w.nii.gz,1\n"
     path = table(tmp_path, text, name="derivatives/scores.csv")
     assert list(locate(read_ratings(path), path).values()) == [*files, None]
 

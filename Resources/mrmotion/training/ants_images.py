@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 import ants
 import numpy as np
@@ -25,9 +26,9 @@ def to_ants(scan: Scan) -> ants.ANTsImage:
 
 @contextlib.contextmanager
 def running_ants() -> Iterator[None]:
-    """Seed ANTs, keep it off standard output, and remove the temporary files that it leaves."""
+    """Seed ANTs, silence its chatter, and remove the temporary files that it leaves."""
     os.environ.setdefault("ANTS_RANDOM_SEED", "1")
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(sys.stderr):
+    with tempfile.TemporaryDirectory() as folder, _silenced(Path(folder, "chatter")):
         usual, tempfile.tempdir = tempfile.tempdir, folder
         try:
             yield
@@ -35,3 +36,17 @@ def running_ants() -> Iterator[None]:
             raise MRMotionError(f"ANTs failed: {error}") from error
         finally:
             tempfile.tempdir = usual
+
+
+@contextlib.contextmanager
+def _silenced(log: Path) -> Iterator[None]:
+    """Its C++ writes past `sys.stdout`, to the descriptor."""
+    sys.stdout.flush()
+    with log.open("w") as file, contextlib.redirect_stdout(file):
+        usual = os.dup(1)
+        os.dup2(file.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(usual, 1)
+            os.close(usual)

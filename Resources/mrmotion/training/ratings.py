@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mrmotion.errors import MRMotionError
-from mrmotion.training.tables import number, read_table
+from mrmotion.training.tables import keyword, number, read_table
 
 PERSON_COLUMNS = (
     "person",
@@ -84,6 +84,7 @@ def read_ratings(table: Path) -> list[Rating]:
         "and one of ratings (rating, score, or rater_1 to rater_3)",
     )
     ratings: dict[str, Rating] = {}
+    sites: dict[str, str] = {}
     for line, row in rows.items():
         where = f"{table}, line {line}"
         score = _score(row, where)
@@ -92,9 +93,10 @@ def read_ratings(table: Path) -> list[Rating]:
         scan = _cell(row, SCAN_COLUMNS).replace("\\", "/")
         if not scan:
             raise MRMotionError(f"{where} has a rating but no scan. Fill it in, or remove the row.")
-        person = _cell(row, PERSON_COLUMNS).casefold() or person_in(scan)
+        person = keyword(_cell(row, PERSON_COLUMNS)) or person_in(scan)
+        site = _cell(row, SITE_COLUMNS)
         prepared = (row.get(column, "") for column in ("brain_mask", "aligned_still"))
-        rating = Rating(scan, score, person, _cell(row, SITE_COLUMNS), *prepared)
+        rating = Rating(scan, score, person, sites.setdefault(keyword(site), site), *prepared)
         if ratings.setdefault(scan, rating).score != score:
             raise MRMotionError(f"{where} rates {scan} again, differently. Keep one rating a scan.")
     if not ratings:
@@ -145,8 +147,8 @@ def _index(root: Path) -> dict[str, list[Path]]:
 
 
 def _key(name: str) -> str:
-    """Spreadsheets drop the leading zeros of a subject's number."""
-    return name.casefold().removeprefix("sub-").lstrip("0")
+    """Spreadsheets drop the leading zeros of a subject's number, and may add decimals."""
+    return keyword(name).removeprefix("sub-").lstrip("0")
 
 
 def _cell(row: dict[str, str], columns: Iterable[str]) -> str:
@@ -164,7 +166,7 @@ def _score(row: dict[str, str], where: str) -> int | None:
     if not cells:
         return None
     if columns[0] in RATING_COLUMNS:
-        score = WORDS.get(cells[0].casefold()) or number(cells[0])
+        score = WORDS.get(keyword(cells[0])) or number(cells[0])
         if score not in (1, 2, 3):
             raise MRMotionError(
                 f"{where}: {cells[0]!r} is not a rating. "

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from mrmotion.errors import MRMotionError
 
 MAX_BYTES = 200_000_000
 BLANK = {"", "n/a", "na", "nan", "#n/a", "-", "null"}
+TOTALS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
 def column_name(title: str) -> str:
@@ -20,6 +22,16 @@ def column_name(title: str) -> str:
     'file_name'
     """
     return re.sub(r"\W+", "_", title.casefold()).strip("_")
+
+
+def keyword(cell: str) -> str:
+    """One spelling for a word or a whole number, however it was typed.
+
+    >>> keyword("Oslo."), keyword("50002.0")
+    ('oslo', '50002')
+    """
+    text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).rstrip(".:")
+    return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
 
 
 def read_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> dict[int, dict[str, str]]:
@@ -65,7 +77,7 @@ def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> 
                 "Put quotes round a cell that holds the separator."
             )
         cells = ["" if cell.casefold() in BLANK else cell for cell in cells] + [""] * len(header)
-        if any(cells) and not cells[0].startswith("#"):
+        if any(cells) and not cells[0].startswith("#") and keyword(cells[0]) not in TOTALS:
             rows[number] = dict(zip(header, cells, strict=False))
     return rows
 
@@ -73,10 +85,11 @@ def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> 
 def number(cell: str) -> float | None:
     """A number with a decimal point or comma; ``None`` for anything else.
 
-    >>> number("2,0"), number("\N{MINUS SIGN}1"), number("two")
-    (2.0, -1.0, None)
+    >>> number("2,0"), number("\N{MINUS SIGN}1"), number("(1)"), number("1-"), number("two")
+    (2.0, -1.0, -1.0, -1.0, None)
     """
+    text = cell.lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
-        return float(cell.lstrip("'").replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", text))
     except ValueError:
         return None
