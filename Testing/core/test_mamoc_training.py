@@ -74,7 +74,7 @@ def test_a_v_net_loads_as_a_baseline_only(tmp_path):
     recipe, image = load_recipe("vnet"), torch.rand(2, 32, 16, 16)
     network = BASELINE_NETWORKS[recipe.architecture](recipe.network)
     assert torch.equal(network(image), image)
-    torch.nn.init.ones_(network.unet.out_tr.conv2.conv.weight)
+    torch.nn.init.ones_(network.unet.out_tr.conv2.weight)
     save_model(Model(network, recipe.inference, architecture="vnet"), tmp_path / "v.safetensors")
     loaded = load_model(tmp_path / "v.safetensors", BASELINE_NETWORKS).network
     assert torch.allclose(loaded(image), network.eval()(image))

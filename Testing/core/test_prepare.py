@@ -23,6 +23,8 @@ from mrmotion.training.preparation.prepare import Settings, prepare
 from mrmotion.training.preparation.scan_steps import defaced, least_squares_factor
 from mrmotion.training.preparation.split import split_people
 
+pytestmark = pytest.mark.filterwarnings("ignore:Arrays of 2-dim:DeprecationWarning:quickshear")
+
 TINY = """
 network = { width = 16, stages = 0, bands = false, unet_widths = [16] }
 finetune = { steps = 2, batch = 1, patch = [32, 8, 8], real = 1.0, learning_rate = 0.01, optimiser = "lion" }
@@ -49,7 +51,7 @@ def head(small_head):
 @pytest.fixture(scope="module")
 def bids(small_head, small_moved_head, tmp_path_factory):
     root = tmp_path_factory.mktemp("data") / "art"
-    save_scan(posed(small_head, 6), root / "sub-1/anat/sub-1_acq-standard_T1w.nii")
+    save_scan(posed(small_head, 10), root / "sub-1/anat/sub-1_acq-standard_T1w.nii")
     save_scan(small_moved_head, root / "sub-1/anat/sub-1_acq-headmotion1_T1w.nii")
     (root / "sub-1/anat/sub-1_acq-headmotion2_T1w.nii").write_text("not a scan")
     (root / "derivatives").mkdir()

@@ -2,12 +2,12 @@
 
 import nibabel
 import numpy as np
-from quickshear import quickshear
+import quickshear
 from sklearn.cluster import KMeans
 
 from mrmotion.mamoc.conform import Cube
 from mrmotion.mamoc.preprocessing import Preprocessing
-from mrmotion.scans.geometry import orient_like
+from mrmotion.scans.geometry import orient_like, window
 from mrmotion.scans.head import Head
 from mrmotion.scans.scan import Scan
 
@@ -27,11 +27,20 @@ def conformed(head: Head, preprocessing: Preprocessing) -> tuple[Scan, Scan]:
 
 
 def defaced(head: Head) -> Scan:
-    ones, brain = (
-        nibabel.Nifti1Image(each.astype(np.uint8), head.scan.affine)
-        for each in (np.ones_like(head.mask), head.mask)
+    # Quickshear cuts along the first edge of the brain's lower hull. On a smooth mask that edge is short and
+    # steep, and would spare the face, so the mask is made to begin at the long edge under the frontal lobe.
+    width, *sides = head.mask.shape
+    # It takes the profile to be square.
+    brain = window(head.mask[:, ::-1].astype(np.uint8), (0, 0, 0), (width, max(sides), max(sides)))
+    corners = quickshear.convex_hull(quickshear.edge_mask(brain))
+    backward, upward = np.diff(corners)
+    brain[:, : corners[0, (backward * -upward).argmax()]] = 0
+
+    ones, trimmed = (
+        nibabel.Nifti1Image(each, np.diag([1, -1, 1, 1])) for each in (np.ones_like(brain), brain)
     )
-    kept = np.asarray(quickshear(ones, brain, FACE_MARGIN / head.scan.spacing[2]).dataobj, bool)
+    kept = quickshear.quickshear(ones, trimmed, FACE_MARGIN / head.scan.spacing[2]).dataobj
+    kept = window(np.asarray(kept, bool), (0, 0, 0), head.mask.shape)[:, ::-1]
     return head.scan.with_voxels(head.scan.voxels * (kept | head.mask))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.preprocessing import TEMPLATE_SPACING
 from mrmotion.scans.files import atomic_write
-from mrmotion.scans.geometry import bounding_box, coarsen, crop
+from mrmotion.scans.geometry import coarsen, crop
 from mrmotion.scans.io import load_scan, save_scan
 from mrmotion.scans.scan import Scan
 from mrmotion.training.ants_images import running_ants, to_ants
@@ -21,6 +21,10 @@ from mrmotion.training.preparation.listing import dataset_of
 from mrmotion.training.preparation.scan_steps import least_squares_factor, tissue_means
 
 WHITE_MATTER = 1000
+# The box that is registered, in millimetres.
+BRAIN_BOX = np.array([176, 208, 184])
+# Under this share of white matter, a template's voxel is the halo that averaging leaves.
+FAINTEST = 0.2
 
 
 class Templates:
@@ -39,8 +43,7 @@ class Templates:
             self._common = folder.work / "template.nii.gz"
             self._to_common = {dataset: home / f"{dataset}.h5" for dataset in samples}
             folder.once([self._common, *self._to_common.values()], list(self._own.values()), self._join)
-        first = next(iter(samples.values()))[0]
-        folder.once([folder.path / TEMPLATE], [self._common], partial(self._save_brain, first))
+        folder.once([folder.path / TEMPLATE], [self._common], self._publish)
         brain = load_scan(folder.path / TEMPLATE).voxels
         means = tissue_means(brain[brain > 0])
         self._standard = WHITE_MATTER * means / means[-1]
@@ -53,11 +56,11 @@ class Templates:
 
     def _warp(self, entries: Sequence[Entry]) -> None:
         with running_ants():
-            anchor, _ = _centred(entries[0])
+            anchor = _brain(*_centred(entries[0]))
             shared = self._way_to_common(entries[0], anchor)
             for entry in entries:
                 scan, mask = _centred(entry)
-                way = shared if entry is entries[0] else [*shared, _register(anchor, scan)]
+                way = shared if entry is entries[0] else [*shared, _register(anchor, _brain(scan, mask))]
                 # All the transforms at once, so that a scan is interpolated only once more.
                 scan, brain = _applied(scan, way, "bSpline"), _applied(mask, way, "linear").voxels > 0.5
                 if not brain.any():
@@ -78,7 +81,7 @@ class Templates:
 
     def _build(self, target: Path, entries: Sequence[Entry]) -> None:
         warn(f"Building a template from {len(entries)} people of {dataset_of(entries[0].name)}.")
-        save_scan(self._mean_shape([_centred(entry)[0] for entry in entries]), target)
+        save_scan(self._mean_shape([_brain(*_centred(entry)) for entry in entries]), target)
 
     def _join(self) -> None:
         warn("Building the template common to all data sets.")
@@ -97,18 +100,10 @@ class Templates:
             images = [to_ants(scan) for scan in scans]
             return start.with_voxels(ants.build_template(to_ants(start), images, self._rounds).numpy())
 
-    def _save_brain(self, entry: Entry) -> None:
-        """The common template's brain alone: it goes into model files, which must carry no face."""
-        scan, mask = _centred(entry)
-        common = load_scan(self._common)
-        with running_ants():
-            inside = _applied(mask, self._way_to_common(entry, scan), "linear").voxels > 0.5
-        brain = coarsen(common.with_voxels(common.voxels.clip(min=0)), TEMPLATE_SPACING)
-        inside = coarsen(common.with_voxels(inside), TEMPLATE_SPACING).voxels > 0.5
-        save_scan(
-            crop(brain.with_voxels(brain.voxels * inside), bounding_box(inside, 6)),
-            self._folder.path / TEMPLATE,
-        )
+    def _publish(self) -> None:
+        """The common template as a model file holds it."""
+        brain = coarsen(load_scan(self._common), TEMPLATE_SPACING)
+        save_scan(brain.with_voxels(brain.voxels * (brain.voxels > FAINTEST)), self._folder.path / TEMPLATE)
 
 
 def _centred(entry: Entry) -> tuple[Scan, Scan]:
@@ -118,6 +113,12 @@ def _centred(entry: Entry) -> tuple[Scan, Scan]:
     affine = np.diag([side, side, side, 1.0])
     affine[:3, 3] = -side * (np.array(head.scan.shape) - 1) / 2
     return Scan(head.scan.voxels / np.float32(head.white_matter), affine), Scan(head.mask, affine)
+
+
+def _brain(scan: Scan, mask: Scan) -> Scan:
+    """Only brains are registered: scalps would pull them apart, and some data sets come stripped."""
+    margins = (scan.shape - BRAIN_BOX // scan.spacing).astype(int) // 2
+    return crop(scan.with_voxels(scan.voxels * mask.voxels), [slice(each, -each) for each in margins])
 
 
 def _register(fixed: Scan, moving: Scan) -> str:
