@@ -56,6 +56,8 @@ def of_folder(name: str, folder: Path) -> Method:
         path, brain = files.file_for(case.moved.name), case.reference.brain
         scan = to_ras(load_scan(path))
         if not same_grid(scan, case.scan):
+            if (step := (case.scan.spacing / scan.spacing).mean()) > 1.25:  # as conforming does
+                scan = scan.with_voxels(smooth(scan.voxels, (step - 1) / 2))
             scan = resample(scan, case.scan.shape, case.scan.affine, order=3)
         if not (level := scan.voxels[brain].mean()) > 0:
             raise MRMotionError(f"{path} is empty where the brain is. It must lie where its input does.")
