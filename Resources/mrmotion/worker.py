@@ -17,6 +17,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from mrmotion.cohort.allocator import keep_freed_memory, return_freed_memory
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
 from mrmotion.scans.geometry import in_row_order
@@ -76,11 +77,13 @@ def main(load: Callable[[], Callable[..., Any]] = load_correct) -> None:
     except Exception as error:
         send(_failure(error, "install"))
         os._exit(1)
+    keep_freed_memory()
     while True:
         try:
             _serve(correct, inbox, send)
         except Exception as error:
             send(_failure(error, "internal"))
+        return_freed_memory()
 
 
 def _listen(requests: BinaryIO, inbox: queue.SimpleQueue[Message]) -> None:

@@ -18,8 +18,6 @@ from mrmotion.cohort.start_up import preload
 from mrmotion.cohort.task import Row, Task
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-# glibc then keeps freed arrays for the next scan. Getting fresh pages from the system is a sixth of a check.
-_KEEP_MEMORY = dict.fromkeys(("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"), str(1 << 29))
 _START = (
     "import sys; sys.path.insert(0, sys.argv[1]); import mrmotion; del sys.path[0]; "
     "from mrmotion.cohort.child import serve; serve()"
@@ -39,7 +37,7 @@ class Child:
                 [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
-                env=_KEEP_MEMORY | os.environ | dict.fromkeys(_THREAD_LIMITS, str(self._threads)),
+                env=os.environ | dict.fromkeys(_THREAD_LIMITS, str(self._threads)),
             )
         process = self._process
         assert process.stdin and process.stdout

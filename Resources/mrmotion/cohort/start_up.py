@@ -5,12 +5,14 @@ import sys
 from functools import cache
 from importlib import import_module
 
+from mrmotion.cohort.allocator import keep_freed_memory
 from mrmotion.scans.io import library_for
 
 
 @cache
 def preload(module: str) -> None:
     """Import one of our modules with its libraries, and the NIfTI reader, in two thirds of the usual time."""
+    keep_freed_memory()
     # Modules live to the end, so searching them for garbage, now or on leaving, finds nothing.
     gc.disable()
     # nibabel would import pydicom, for a header extension that we never read.

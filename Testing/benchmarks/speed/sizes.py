@@ -1,6 +1,5 @@
 """Each step's CPU time, and the memory that it adds at its peak, from a 2 mm head to a 0.4 mm one."""
 
-import ctypes
 import re
 import resource
 import tempfile
@@ -13,6 +12,7 @@ from benchmarks.speed.head import head_at
 from benchmarks.speed.timing import print_table
 from dicom_series import write_series
 from host.application import Application
+from mrmotion.cohort.allocator import return_freed_memory
 from mrmotion.scans.dicom_export import export_dicom
 from mrmotion.scans.head import examine
 
@@ -30,7 +30,7 @@ def user_seconds():
 
 
 def cost(work, *arguments, **options):
-    ctypes.CDLL(None).malloc_trim(0)  # or a step would hide in what an earlier one freed
+    return_freed_memory()  # or a step would hide in what an earlier one freed
     Path("/proc/self/clear_refs").write_text("5")  # forget the peak so far
     before, start = megabytes("VmRSS"), user_seconds()
     assert work(*arguments, **options) is not False
