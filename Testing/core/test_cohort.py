@@ -140,6 +140,7 @@ def test_correct_only_poor_and_overwrites_nothing_unasked(bids, judged, capsys):
 
     output.unlink()
     assert main(call) == 0
+    assert f"Wrote {output}" in capsys.readouterr().out
     assert [row["output"] for row in table("out/correct.tsv")] == ["n/a", str(output.relative_to("out"))]
     assert list(Path("out").rglob("*.nii.gz")) == [output]
     sidecar = json.loads(output.with_name("sub-02_desc-mamoc_T1w.json").read_text())

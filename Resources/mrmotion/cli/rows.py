@@ -26,7 +26,8 @@ def print_one(path: str, work: Callable[[], Row], *, as_json: bool) -> int:
     return 1 if "error" in row else 0
 
 
-def print_row(row: Row, *, as_json: bool, brief: bool = False) -> None:
+def print_row(row: Row, *, as_json: bool, brief: bool = False, folder: Path | None = None) -> None:
+    """``folder`` is the study's, from which a row's ``output`` leads."""
     if "error" in row:
         print(f"mrmotion: {_printable(row['error'])}", file=sys.stderr)
     if as_json:
@@ -36,7 +37,7 @@ def print_row(row: Row, *, as_json: bool, brief: bool = False) -> None:
         lines = [f"{row['path']}: {row['verdict']}, {motion} (p_motion {row['p_motion']:.2f})"]
         if "message" in row:
             lines += [row["message"]] if not brief or row["status"] != "corrected" else []
-            lines += [f"Wrote {row['output']}"] if "output" in row else []
+            lines += [f"Wrote {Path(folder or '', row['output'])}"] if "output" in row else []
         elif not brief:
             lines += [row["advice"], *(f"- {reason}" for reason in row["reasons"])]
         print("\n  ".join(map(_printable, lines)), flush=True)
@@ -53,7 +54,7 @@ def run_and_print(sources: Sequence[Source], settings: Settings, args: argparse.
     with closing(rows):
         for row in _with_bar(rows, len(sources)) if many else rows:
             counts[row.get("verdict", "error")] += 1
-            print_row(row, as_json=args.json, brief=many)
+            print_row(row, as_json=args.json, brief=many, folder=folder)
     if many:
         tally = f"{counts['good']} good, {counts['poor']} poor, {counts['error']} not judged"
         print(f"{len(sources)} scans: {tally}.", file=sys.stderr)
@@ -66,7 +67,8 @@ def _with_bar(rows: Iterable[Row], total: int) -> Iterator[Row]:
     from tqdm import tqdm
 
     on_screen = sys.stderr.isatty()
-    with tqdm(total=total, unit="scan", mininterval=0.1 if on_screen else 30) as bar:
+    in_a_log = {"mininterval": 30, "bar_format": "{l_bar}{r_bar}\n"}
+    with tqdm(total=total, unit="scan", **({} if on_screen else in_a_log)) as bar:
         for row in rows:
             if on_screen:
                 bar.clear()
