@@ -2,16 +2,13 @@
 
 import csv
 import sys
-import time
 from collections import defaultdict
 from pathlib import Path
-
-import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from altered_heads import JUDGED, REFUSED, dice
-from mrmotion import MRMotionError, brain_mask, load_scan
+from mrmotion import MRMotionError, load_scan
 from mrmotion.scans.geometry import to_ras
 from mrmotion.scans.head import examine
 
@@ -41,15 +38,12 @@ def real(data, rows):
 
 def altered(data, rows):
     """Each alteration of each test head."""
-    results, seconds = defaultdict(list), []
+    results = defaultdict(list)
     for row in rows:
         path = data / row["path"]
         if path.parent.name == "heads" and row["use"] == "test":
             scan = to_ras(load_scan(path))
             mask = to_ras(load_scan(path.parent / "masks" / path.name)).voxels > 0
-            start = time.process_time()
-            brain_mask(scan)
-            seconds.append(time.process_time() - start)
             for name, alter in (JUDGED | REFUSED).items():
                 changed, reference = alter(scan, mask)
                 found = outcome(changed)
@@ -58,7 +52,6 @@ def altered(data, rows):
                 )
     for name, found in results.items():
         print(name, *found, sep="\t")
-    print(f"mask alone: {np.median(seconds):.2f} CPU s")
 
 
 if __name__ == "__main__":

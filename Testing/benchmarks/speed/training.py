@@ -1,27 +1,48 @@
-"""Training samples a second: the shipped recipe's fine-tuning on the sample head, simulation included."""
+"""Training samples a second, for the shipped recipe's fine-tuning on the sample head.
 
-from pathlib import Path
+A run begins by filling a pool of simulations, so a short one would understate the rate. Simulating and
+learning are timed apart, and added in the recipe's proportion.
+"""
 
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+import numpy as np
+import torch
 
-from benchmarks.speed.timing import MRMOTION, print_table, run
+from benchmarks.speed.timing import print_table, seconds_of
 from mrmotion import samples
+from mrmotion.mamoc.network import Mamoc
+from mrmotion.scans.head import examine
+from mrmotion.training import objective
+from mrmotion.training.anatomy import Anatomy
+from mrmotion.training.patches import random_batch
 from mrmotion.training.recipe import load_recipe
-from mrmotion.training.stream import POOL
+from mrmotion.training.simulated_pairs import simulated_pair
 
-STEPS = 64
+SIMULATIONS = 8
+STEPS = 30  # the optimiser refreshes its preconditioner once in as many
 
-# The first steps each fill the pool with a simulation, so the timed ones come after them.
-Path("recipe.toml").write_text(f'base = "shipped"\n[finetune]\nsteps = {POOL + STEPS + 1}\nreal = 0\n')
-Path("scans.csv").write_text(f"path,rating\n{samples.STILL},1\n")
-run(*MRMOTION, "train", "finetune", "scans.csv", "-o", "run", "--recipe", "recipe.toml", "--device", "cpu")
+torch.set_flush_denormal(True)
+recipe, rng = load_recipe("shipped"), np.random.default_rng(0)
+phase, network = recipe.phases["finetune"], Mamoc(recipe.network)
+optimiser = objective.make_optimiser(network.parameters(), phase)
+heads, pairs = [Anatomy(examine(samples.STILL))], []
 
-log = EventAccumulator("run/finetune/tensorboard").Reload()
-losses = [tag for tag in log.Tags()["scalars"] if tag.startswith("training/")]
-ends = {event.step: event.wall_time for tag in losses for event in log.Scalars(tag)}
-phase = load_recipe("recipe.toml").phases["finetune"]
-rate = phase.batch * STEPS / (ends[POOL + STEPS] - ends[POOL])
+
+def simulate():
+    pairs.append(simulated_pair(rng, heads, motion=True, grain=phase.grain))
+
+
+def step():
+    batch = random_batch(rng, rng.choice(pairs, phase.batch), phase.patch)
+    optimiser.zero_grad()
+    objective.loss(objective.predicted(network, batch, None), batch, phase).backward()
+    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
+    optimiser.step()
+
+
+simulating = np.mean([seconds_of(simulate) for _ in range(SIMULATIONS)]) / phase.reuse
+step()
+learning = np.mean([seconds_of(step) for _ in range(STEPS)]) / phase.batch
 print_table(
-    ["Training", "Samples a second"],
-    [(f"Patches of {' x '.join(map(str, phase.patch))}, {phase.batch} a step", f"{rate:.1f}")],
+    [f"Patches of {' x '.join(map(str, phase.patch))}, {phase.batch} a step", "Samples a second"],
+    [("Learning alone", f"{1 / learning:.1f}"), ("With simulation", f"{1 / (learning + simulating):.1f}")],
 )
