@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrmotion import MRMotionError, Scan
-from mrmotion.mamoc import spectra
+from mrmotion.mamoc import prediction, spectra
 from mrmotion.mamoc.config import Inference, NetworkConfig
 from mrmotion.mamoc.frame import Frame
 from mrmotion.mamoc.g2l import WindowAttention
@@ -146,3 +146,30 @@ def test_a_pickle_is_not_opened(tmp_path):
     torch.save({"x": torch.ones(1)}, tmp_path / "m.pt")
     with pytest.raises(MRMotionError, match="not a model"):
         load_model(tmp_path / "m.pt")
+
+
+def test_half_precision_changes_little(shipped, image):
+    image = torch.nn.functional.avg_pool3d(image[None], 3, 1, 1, count_include_pad=False)[0]
+    survey = spectra.survey(image, torch.ones_like(image))
+    with torch.no_grad():
+        exact = shipped.network(image, survey)
+        with torch.autocast("cpu", torch.float16):
+            half = shipped.network(image, survey)
+    assert half.dtype == torch.float32
+    assert 0 < (half - exact).std() < 0.02 * (exact - image).std()
+
+
+def test_passes_batched_to_fit_the_memory_give_the_same(shipped, image, monkeypatch):
+    arguments, options = (image[0], image[0] * 0 + 1), {"passes": 5, "keep": 0.8, "hidden_vote": 0.1}
+    singly, sizes = predict(shipped.network, *arguments, **options), []
+
+    def cramped(_, inputs):
+        sizes.append(len(inputs[0]))
+        if sizes[-1] > 2:
+            raise torch.cuda.OutOfMemoryError
+
+    monkeypatch.setitem(prediction.BATCHES, "cpu", 8)
+    with shipped.network.register_forward_pre_hook(cramped):
+        batched = predict(shipped.network, *arguments, **options)
+    assert sizes == [5, 2, 2, 1]
+    torch.testing.assert_close(batched, singly, atol=1e-3, rtol=0)

@@ -46,7 +46,8 @@ class Inference:
     ``passes`` and ``keep`` are the paper's L and p. A pass's vote on a voxel that it could not see counts
     ``hidden_vote``, where the paper's plain mean is 1. ``voxel_size`` is the size in millimetres that scans
     are brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found
-    and laid along the network's first axis; without, that axis runs back to front.
+    and laid along the network's first axis; without, that axis runs back to front. With ``rejoin``, lasting
+    changes of pose are undone before the network runs.
     """
 
     passes: int = 1
@@ -54,6 +55,7 @@ class Inference:
     hidden_vote: float = 0.02
     voxel_size: float = 0.0
     untilt: bool = True
+    rejoin: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.passes, int) and 1 <= self.passes <= 64):

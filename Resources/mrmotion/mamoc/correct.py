@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from mrmotion.mamoc.config import Inference
 from mrmotion.mamoc.devices import choose_device
 from mrmotion.mamoc.frame import Frame
 from mrmotion.mamoc.model_file import Model, load_model
+from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
 from mrmotion.scans.files import PathLike
@@ -114,16 +114,19 @@ def repair(
     """Apply a share ``strength`` of the model's change. Gives the voxels and their spread, in RAS order."""
     network, original = model.network.to(device), head.scan.voxels
     frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
-    image, brain = (to_tensor(array).to(device) for array in (network_input(head, frame), frame.brain))
+    acquired, rejoined = network_input(head, frame, model.inference)
+    image, brain = (to_tensor(array).to(device) for array in (rejoined, frame.brain))
 
     runs = [model.inference]
     if uncertainty and (model.inference.passes < SPREAD_PASSES or model.inference.keep == 1):
         runs.append(replace(model.inference, passes=SPREAD_PASSES, keep=SPREAD_KEEP))
-    steps, done = network.steps * sum(run.passes for run in runs), count(1)
+    steps, done = network.steps * sum(run.passes for run in runs), 0
 
-    def step() -> None:
+    def step(passes: int) -> None:
+        nonlocal done
+        done = min(done + passes, steps)
         if progress:
-            progress(0.1 + 0.85 * next(done) / steps)
+            progress(0.2 + 0.75 * done / steps)
 
     def run(inference: Inference) -> list[np.ndarray]:
         options: dict[str, Any] = {
@@ -139,12 +142,15 @@ def repair(
     results = [run(inference) for inference in runs]
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
-    voxels = np.maximum(original + kept * frame.leave(strength * results[0][0]), min(original.min(), 0))
+    change = strength * (results[0][0] + head.white_matter * (rejoined - acquired))
+    voxels = np.maximum(original + kept * frame.leave(change), min(original.min(), 0))
     if not uncertainty:
         return voxels, None
     spread = np.sqrt(smooth(results[-1][1] ** 2, 1.5))
     return voxels, kept * frame.leave(spread).clip(min=0)
 
 
-def network_input(head: Head, frame: Frame) -> np.ndarray:
-    return frame.enter(np.clip(head.scan.voxels / np.float32(head.white_matter), 0, BRIGHTEST))
+def network_input(head: Head, frame: Frame, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
+    """The scan in a frame with white matter near 1: as acquired, and as the network is given it."""
+    image = frame.enter(np.clip(head.scan.voxels / np.float32(head.white_matter), 0, BRIGHTEST))
+    return image, rejoin(image, frame.brain, frame.to_mm) if inference.rejoin else image

@@ -1,5 +1,7 @@
 """Choosing where the network runs."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 
 from mrmotion.errors import MRMotionError
@@ -24,3 +26,9 @@ def _fault(name: str) -> str | None:
     except (RuntimeError, AssertionError, ImportError) as error:
         return str(error).splitlines()[0].split(". ")[0].rstrip(".") + "."
     return None
+
+
+def exact(tensor: torch.Tensor) -> AbstractContextManager[None]:
+    """Full precision on a tensor's device, for work on ripples a thousandth of the image they ride on."""
+    kind = tensor.device.type
+    return torch.autocast(kind, enabled=False) if kind in ("cpu", "cuda") else nullcontext()

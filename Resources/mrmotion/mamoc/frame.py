@@ -24,7 +24,7 @@ class Frame:
 
     A scan that was resampled has that direction at a tilt. Each slice across y is then slid sideways by a
     phase ramp, which unlike a rotation by interpolation loses nothing. Only the change goes back to the
-    scan's grid.
+    scan's grid. ``to_mm`` takes a step in this frame's voxels to one in millimetres.
     """
 
     def __init__(
@@ -50,6 +50,8 @@ class Frame:
         self._native_sides = np.rint(sides * wanted / spacing).astype(int)
         self._native_start = (low + high - self._native_sides) // 2
         self._slopes = tilts * wanted[0] / wanted[1:]
+        self.to_mm = np.diag(wanted)
+        self.to_mm[1:, 0] = tilts * wanted[0]
 
         brain = self._straightened(head.mask) > 0.5
         low, high = _corners(brain)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from mrmotion.mamoc.config import NetworkConfig
+from mrmotion.mamoc.devices import exact
 from mrmotion.mamoc.g2l import UNet
 from mrmotion.mamoc.masking import first_guess
 from mrmotion.mamoc.spectra import SURVEY_CHANNELS
@@ -55,7 +56,8 @@ class Mamoc(nn.Module):
         if visible is None:
             given, visible = image, torch.ones_like(image)
         else:
-            given = first_guess(image, visible, block=self.config.block)
+            with exact(image):
+                given = first_guess(image, visible, block=self.config.block)
         tokens = self.embed(fold_images(2 * given - 1.4, 1 - visible))
         if self.config.bands:
             tokens = tokens + self.severity(survey)[:, None, None, None]
@@ -69,7 +71,7 @@ class Mamoc(nn.Module):
             if step:
                 step()
 
-        change, gate = unfold_images(self.predict(tokens))
+        change, gate = unfold_images(self.predict(tokens).float())
         prediction = estimate + ARTIFACT * change
         if not self.config.gate:
             return prediction

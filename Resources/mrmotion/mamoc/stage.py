@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from mrmotion.mamoc.band_filter import BandFilter
 from mrmotion.mamoc.config import NetworkConfig
+from mrmotion.mamoc.devices import exact
 from mrmotion.mamoc.spectra import flattening
 from mrmotion.mamoc.tokens import channels_first, channels_last, damped, fold_images, unfold_images
 
@@ -31,12 +32,16 @@ class Stage(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Better tokens and a better (batch, y, x, z) estimate."""
         ripple, back = flattening(estimate.detach()), given - estimate
-        tokens = tokens + self._look(estimate) + self.recall(fold_images(ripple, back) / ARTIFACT)
+        with exact(estimate):
+            tokens = tokens + self._look(estimate)
+        tokens = tokens + self.recall(fold_images(ripple, back) / ARTIFACT)
         hidden = functional.glu(channels_last(self.first(channels_first(tokens))))
         tokens = tokens + channels_last(self.second(channels_first(hidden)))
-        seen, change = unfold_images(ARTIFACT * self.guess(tokens))
+        seen, change = unfold_images(ARTIFACT * self.guess(tokens).float())
         if self.bands is not None:
-            change = change + self.bands(estimate, torch.stack([ripple + seen, change, back], dim=2), survey)
+            guesses = torch.stack([ripple + seen, change, back], dim=2)
+            with exact(estimate):
+                change = change + self.bands(estimate, guesses, survey)
         return tokens, estimate + change
 
     def _look(self, estimate: Tensor) -> Tensor:

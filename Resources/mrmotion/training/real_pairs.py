@@ -17,6 +17,6 @@ def real_pair(moved: Head, reference: Reference, inference: Inference) -> Pair:
     # Where only one of the two was stripped or defaced, there is nothing to learn.
     shared = (moved.scan.voxels > 0) & (reference.still > 0.02 * moved.white_matter)
     still = np.where(shared, reference.still, moved.scan.voxels)
-    image = network_input(moved, frame)
+    acquired, image = network_input(moved, frame, inference)
     change = frame.enter((still - moved.scan.voxels) / np.float32(moved.white_matter))
-    return Pair(image, image + change, frame.enter(reference.inside & shared) > 0.5)
+    return Pair(image, acquired + change, frame.enter(reference.inside & shared) > 0.5)

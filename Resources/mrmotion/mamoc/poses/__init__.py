@@ -1,0 +1,1 @@
+"""Finding lasting changes of the head's pose from the image alone, and undoing them."""

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+from scipy import fft
+
+from mrmotion import samples
+from mrmotion.mamoc.config import Inference
+from mrmotion.mamoc.frame import Frame
+from mrmotion.mamoc.poses.rejoin import rejoin
+from mrmotion.scans.head import examine
+from mrmotion.simulation.acquisition import acquire
+from mrmotion.simulation.protocol import Protocol
+from mrmotion.simulation.trajectory import Trajectory
+
+
+@pytest.fixture(scope="module")
+def still():
+    head = examine(samples.STILL)
+    frame = Frame(head, (0, 1, 0), Inference(), multiple=8)
+    return frame.enter(head.scan.voxels / np.float32(head.white_matter)), frame.brain, frame.to_mm
+
+
+def stepping(image, early, late):
+    """The scan of a head that is in place only between two times. Each comes with the pose beyond it."""
+    times = np.linspace(0, 1, 1024)[:, None]
+    poses = (times < early[0]) * early[1] + (times > late[0]) * late[1]
+    protocol = Protocol((0, 1, 2), np.ones((1, 1)), acceleration=1, duty=0.3, field_change=np.zeros(4))
+    return np.abs(acquire(image, np.ones(3), Trajectory(poses, np.zeros(3)), protocol))
+
+
+@pytest.mark.parametrize("late", [0.76, 0.66], ids=["one step after the other", "at the same frequency"])
+def test_a_third_of_the_error_of_a_lasting_change_of_pose_is_undone(still, late):
+    image, brain, to_mm = still
+    moved = stepping(image, (0.34, [-5, 2, 4, -2, 4, 1]), (late, [3, -6, 1, 3, -2, -3]))
+    before, after = (np.mean((each - image)[brain] ** 2) for each in (moved, rejoin(moved, brain, to_mm)))
+    assert after < 2 / 3 * before
+
+
+def test_a_still_head_has_no_echo(still):
+    assert rejoin(*still) is still[0]
+
+
+def test_ringing_is_no_echo(still):
+    image, brain, to_mm = still
+    spectrum = fft.rfft(image, axis=0)
+    spectrum[34:42] *= 2.5j
+    ringing = fft.irfft(spectrum, axis=0)
+    assert rejoin(ringing, brain, to_mm) is ringing
