@@ -69,9 +69,8 @@ def train_phase(
     runner = process.share(network)
     half = phase.mixed_precision and process.device.type == "cuda"
     bar = tqdm(
-        loader,
-        name,
-        total,
+        desc=name,
+        total=math.inf if total == ENDLESS else total,
         initial=start,
         unit="step",
         mininterval=2,
@@ -79,7 +78,7 @@ def train_phase(
         disable=not monitor,
     )
     began = time.monotonic()
-    for step, (batch, visible) in enumerate(bar, start=start):
+    for step, (batch, visible) in enumerate(loader, start=start):
         batch = Batch(*(tensor.to(process.device) for tensor in batch))
         with torch.autocast("cuda", torch.bfloat16) if half else torch.enable_grad():
             prediction = objective.predicted(runner, batch, visible)
@@ -97,6 +96,7 @@ def train_phase(
         if phase.minutes:
             seconds = process.agreed(seconds + time.monotonic() - began)
             bar.total = total = _planned(phase, done, seconds)
+        bar.update()
 
         if monitor:
             monitor.writer.add_scalar(
@@ -110,6 +110,7 @@ def train_phase(
         if done == total:
             break
         began = time.monotonic()
+    bar.close()
     model = replace(model, history=[*model.history[:-1], model.history[-1] | {"steps": done}])
     if monitor:
         monitor.writer.close()
