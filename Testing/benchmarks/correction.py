@@ -2,8 +2,8 @@
 
 Usage: python Testing/benchmarks/correction.py DATA PART... [--model FILE] [--only TEXT] [--pictures FOLDER]
 
-DATA holds manifest.tsv and the scans. The parts are real, nods, torchio, grids, still, lesions and settings.
-The torchio part needs TorchIO. For real, give a model that was not fitted to the person chosen by --only.
+DATA holds manifest.tsv and the scans. The parts are nods, torchio, grids, still, lesions and settings. The
+torchio part needs TorchIO. The figures on real motion come from `mrmotion evaluate correction`.
 """
 
 import argparse
@@ -16,15 +16,13 @@ import torch
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from scipy.stats import spearmanr
-from skimage.metrics import structural_similarity
-from skimage.restoration import denoise_nl_means
 
 import mrmotion
 from mrmotion.mamoc.model_file import load_model
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.report.pictures import comparison_picture
 from mrmotion.scans import Scan
-from mrmotion.scans.geometry import bounding_box, coarsen, crop, fourier_resize, resample
+from mrmotion.scans.geometry import bounding_box, coarsen, crop, fourier_resize, resample, smooth
 from mrmotion.scans.head import examine
 from mrmotion.simulation import simulate
 
@@ -47,32 +45,13 @@ def unseen(folder):
             yield Path(path).name.split(".")[0], crop(head.scan, bounding_box(head.mask, (18, 30, 18)))
 
 
-def ssim(voxels, reference):
-    box = bounding_box(reference.brain)
-    _, local = structural_similarity(voxels[box], reference.still[box], data_range=reference.peak, full=True)
-    return local[reference.inside[box]].mean()
-
-
-def best_nl_means(voxels, reference):
-    box = bounding_box(reference.brain)
-    cropped = Reference(reference.still[box], reference.brain[box])
-    return max(cropped.psnr(denoise_nl_means(voxels[box], 3, 2, h * reference.peak)) for h in (0.015, 0.03))
-
-
-def row(name, moved, still, *, real=False):
+def row(name, moved, still):
     result = mrmotion.correct(moved, model=args.model)
-    head, corrected = result.check.head, result.corrected.voxels
-    reference = reference_for(head, still, align=real)
+    head = result.check.head
+    reference = reference_for(head, still, align=False)
     before = reference.psnr(moved.voxels)
-    line = (
-        f"{name}: {result.status}, before {before:.2f}, gain {reference.psnr(corrected) - before:+.2f}, "
-        f"blur {reference.best_blur(moved.voxels) - before:+.2f}, 3D score "
-        f"{mrmotion.check(still).dhogm.score_3d:.2f} to {result.check.dhogm.score_3d:.2f}"
-    )
-    if real:
-        line += f", non-local means {best_nl_means(moved.voxels, reference) - before:+.2f}"
-        line += f", SSIM {ssim(moved.voxels, reference):.4f} to {ssim(corrected, reference):.4f}"
-    print(line, flush=True)
+    gain, blur = reference.psnr(result.corrected.voxels) - before, reference.best_blur(moved.voxels) - before
+    print(f"{name}: {result.status}, before {before:.2f}, gain {gain:+.2f}, blur {blur:+.2f}", flush=True)
     if args.pictures:
         columns = {"Moved": moved, "Corrected": result.corrected, "Still": moved.with_voxels(reference.still)}
         picture = comparison_picture(columns, head.mask, difference=result.difference, size=400)
@@ -80,16 +59,17 @@ def row(name, moved, still, *, real=False):
     return result
 
 
-def real():
-    for path in sorted(args.data.glob(f"mr-art/sub-*{args.only}*/anat/*headmotion*.nii.gz")):
-        person, take, _ = path.name.split("_")
-        still = examine(path.with_name(f"{person}_acq-standard_T1w.nii.gz")).scan
-        row(f"{person} {take}", examine(path).scan, still, real=True)
-
-
 def nods():
     for seed, (name, still) in enumerate(unseen("heads/")):
-        row(f"{name} nods", simulate(still, seed=seed, severity=3.0), still)
+        moved = simulate(still, seed=seed, severity=3.0)
+        result = row(f"{name} nods", moved, still)
+        new_spots(name, still, moved, result)
+        if name == "stroke":
+            head = result.check.head
+            dark = head.mask & (smooth(still.voxels, 1.0) < 0.45 * head.white_matter)
+            parts, _ = ndimage.label(ndimage.binary_opening(dark, iterations=3))
+            cavity = parts == np.bincount(parts[parts > 0]).argmax()
+            contrast_kept(name, cavity.astype(int), still, moved, result.corrected)
 
 
 def torchio():
@@ -106,6 +86,7 @@ def grids():
     name, still = next(unseen("heads/trio"))
     row(f"{name} left-right steps", simulate(still, seed=1, pattern="steps", axis=0), still)
     row(f"{name} head-foot tremor", simulate(still, seed=2, pattern="tremor", axis=2), still)
+    row(f"{name} slight nods", simulate(still, seed=7, severity=1.0, noise=0), still)
     coarse = coarsen(still, 1.5)
     row(f"{name} 1.5 mm", simulate(coarse, seed=3), coarse)
 
@@ -150,6 +131,24 @@ def contrast_kept(name, labels, still, moved, corrected):
     )
 
 
+def new_spots(name, still, moved, result):
+    """Spots in white matter as plain as a 3 mm lesion of 15%, which the still scan does not hint at."""
+
+    def spots(voxels):
+        return np.abs(smooth(voxels, 1.0) - smooth(voxels, 3.0))
+
+    lesion = 0.15 * (np.linalg.norm(np.indices((25, 25, 25)) - 12, axis=0) <= 1.6)
+    head = result.check.head
+    plain = spots(lesion).max() * head.white_matter
+    white = ndimage.minimum_filter(head.mask & (smooth(still.voxels, 1.0) > 0.85 * head.white_matter), 3)
+    true, before, after = (spots(scan.voxels) * white / plain for scan in (still, moved, result.corrected))
+    made, false = (
+        ndimage.label(each & (true < 0.5))[1] for each in ((after > 1) & (before < 0.5), before > 1)
+    )
+    left = ndimage.label((after > 1) & (true < 0.5))[1]
+    print(f"{name}: {false} false spots when moved, {left} when corrected, of which {made} new", flush=True)
+
+
 def lesions():
     rng = np.random.default_rng(0)
     for name, scan in [*unseen("heads/trio"), *unseen("heads/aomic2")]:
@@ -163,7 +162,9 @@ def lesions():
             labels[tuple((place + ball).T)] = number
         painted = scan.with_voxels(scan.voxels * np.where(labels, 0.85, 1).astype(np.float32))
         moved = simulate(painted, seed=5, severity=3.0)
-        contrast_kept(name, labels, painted, moved, row(f"{name} painted", moved, painted).corrected)
+        result = row(f"{name} painted", moved, painted)
+        contrast_kept(name, labels, painted, moved, result.corrected)
+        new_spots(name, painted, moved, result)
     for name, scan in unseen("brains/ms"):
         marked = mrmotion.load_scan(args.data / "brains" / "labels" / f"{name}.nii.gz")
         labels, _ = ndimage.label(resample(marked, scan.shape, scan.affine, order=0).voxels > 0)
@@ -201,4 +202,4 @@ def settings():
 
 
 for part in args.parts:
-    {each.__name__: each for each in (real, nods, torchio, grids, still, lesions, settings)}[part]()
+    {each.__name__: each for each in (nods, torchio, grids, still, lesions, settings)}[part]()
