@@ -17,7 +17,7 @@ from mrmotion.dhogm.check import check_head
 from mrmotion.dhogm.regions import SHAPE, region_name
 from mrmotion.measures.encoding import find_encoding
 from mrmotion.measures.noise import noise_level
-from mrmotion.scans.geometry import resample
+from mrmotion.scans.geometry import fourier_resize, resample
 from mrmotion.scans.head import examine
 from mrmotion.training.dhogm_motion import trim
 
@@ -69,10 +69,10 @@ def degrees_between(first, second):
 
 def test_the_samples_are_told_apart(still, moved):
     assert (still.verdict, still.grade, still.advice) == ("good", "none", "Read as is.")
-    assert moved.verdict == "poor"
+    assert (moved.verdict, moved.grade) == ("poor", "mild")
     assert still.confidence == 1 - still.p_motion
     assert moved.confidence == moved.p_motion > 0.9
-    assert moved.expected_psnr == pytest.approx(29, abs=3)
+    assert moved.expected_psnr == pytest.approx(29, abs=2)
     assert moved.dhogm.score_3d > still.dhogm.score_3d
     assert "front to back" in moved.reasons[0]
 
@@ -111,6 +111,17 @@ def test_turning_keeps_the_verdict(still, moved):
     turn = Rotation.from_rotvec([14, -4, 6], degrees=True).as_matrix()
     for before in (still, moved):
         assert check_head(turned(trim(before.head, 15), turn)).verdict == before.verdict
+
+
+def test_small_noisy_voxels_keep_the_verdict(still, moved):
+    for before in (still, moved):
+        head = trim(before.head, 3)
+        shape = np.rint(head.scan.shape * head.scan.spacing / 0.7).astype(int)
+        affine = head.scan.affine * [*(head.scan.shape / shape), 1]
+        scan = Scan(fourier_resize(head.scan.voxels, shape), affine)
+        mask = resample(head.scan.with_voxels(head.mask), scan.shape, affine, order=0).voxels
+        result = check_head(with_noise(replace(head, scan=scan, mask=mask, source=scan), 0.05))
+        assert result.verdict == before.verdict
 
 
 def test_stripping_changes_nothing(moved):

@@ -4,6 +4,7 @@ import argparse
 import csv
 import json
 from dataclasses import replace
+from itertools import cycle, islice
 
 import numpy as np
 import pytest
@@ -12,16 +13,18 @@ from scipy import ndimage
 
 from mrmotion import MRMotionError, check, save_scan
 from mrmotion.cli import evaluate_detection, train_dhogm
-from mrmotion.dhogm.error_filter import sample_errors
+from mrmotion.dhogm.error_filter import cell_means, read_strips, run_filters
 from mrmotion.dhogm.model import SHIPPED, load_model
 from mrmotion.evaluation.detection import mriqc_rows, person_folds, site_folds
 from mrmotion.evaluation.detection_baselines import baseline_scores
 from mrmotion.measures.ripple import find_ripple
 from mrmotion.scans.head import examine
 from mrmotion.simulation import simulate
+from mrmotion.training.anatomy import Anatomy
 from mrmotion.training.dhogm import adapt_model, measure
-from mrmotion.training.dhogm_cases import Case, Truth
-from mrmotion.training.dhogm_filter import fit_filters, lessons_of
+from mrmotion.training.dhogm_cases import Case, Truth, read_cases
+from mrmotion.training.dhogm_filter import Filters, fit_filters
+from mrmotion.training.dhogm_lessons import lessons
 from mrmotion.training.dhogm_motion import measure_damage
 from mrmotion.training.ratings import read_ratings
 
@@ -95,17 +98,43 @@ def test_a_strict_site_moves_the_verdict(head):
         adapt_model(base, [sample], name="one-sided")
 
 
-def test_the_filters_learn_and_run_without_torch(head):
+def test_simulating_can_stop_after_the_first_good_scans(site):
+    cases = read_cases(site / "ratings.csv", None, 1, first=1, report=lambda message: None)
+    truths = [case.truth for case in cases]
+    assert {truth.person for truth in truths if truth.kind != "rated"} == {"=secret"}
+    assert sum(truth.kind == "rated" for truth in truths) == 4
+
+
+@pytest.fixture(scope="module")
+def some_lessons(head):
     torch.set_num_threads(1)
-    ruined = head.scan.with_voxels(head.scan.voxels + 0.3 * np.roll(head.scan.voxels, 5, axis=1))
-    moved = replace(head, scan=ruined)
-    cases = [
-        Case(Truth("a", "a", "", 1), head),
-        Case(Truth("a", "a", "", 3), moved, 1, measure_damage(head, ruined)),
-    ]
-    filters = fit_filters([lesson for case in cases for lesson in lessons_of(case)], 250)
-    low, high = (sample_errors(filters, find_ripple(each), 1).mean for each in (head, moved))
-    assert high > low + 0.5
+    return list(islice(lessons([Anatomy(head)], np.random.default_rng(0)), 150))
+
+
+def test_a_lessons_error_is_what_sets_its_two_strips_apart(some_lessons):
+    matches = []
+    for lesson in some_lessons:
+        still, moved = lesson.inputs[:, lesson.inside, 4]
+        assert not lesson.inputs[:, ~lesson.inside].any()
+        matches.append(np.corrcoef(moved - still, lesson.error[lesson.inside])[0, 1])
+    assert np.median(matches) > 0.8
+
+
+def test_the_filters_learn(head, ruined, some_lessons):
+    filters = fit_filters(cycle(some_lessons), 150)
+    low, high = (read_strips(filters, find_ripple(each), 1) for each in (head, replace(head, scan=ruined)))
+    assert high.mean_odds > low.mean_odds + 0.5
+
+
+def test_numpy_runs_the_filters_as_torch_does(some_lessons):
+    torch.manual_seed(0)
+    filters, lesson = Filters(), some_lessons[0]
+    shares = cell_means(lesson.inside)
+    batch = torch.from_numpy(lesson.inputs), torch.from_numpy(np.array([shares, shares]))
+    filters(*batch)  # So that the norms have statistics to fold in.
+    answers = run_filters(filters.export(), lesson.inputs[1], shares)
+    np.testing.assert_allclose(answers, filters(*batch)[1].detach().permute(1, 2, 0), atol=0.01)
+    assert answers.std() > 0.1
 
 
 def test_damage_ignores_a_shift_and_measures_noise(head):

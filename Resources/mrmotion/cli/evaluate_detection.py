@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         others = detection.mriqc_rows(read_ratings(args.table), args.mriqc, metrics, args.folds)
     trials = []
     sweeps: list[list[NoiseStep]] = []
-    for case in read_cases(args.table, args.root, args.simulate):
+    for case in read_cases(args.table, args.root, args.simulate, first=args.first):
         trials.append(detection.run_trial(case, model))
         if case.truth.kind == "rated" and case.truth.score == 1 and len(sweeps) < args.noise_sweep:
             sweeps.append(sweep_noise(case.truth.name, case.head, model))

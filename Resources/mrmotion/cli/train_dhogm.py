@@ -28,7 +28,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--steps",
         type=int,
-        default=14_000,
+        default=12_000,
         metavar="N",
         help="of training the filters from scratch (default: %(default)s)",
     )
@@ -53,6 +53,9 @@ def add_case_arguments(parser: argparse.ArgumentParser, part: str) -> None:
         metavar="N",
         help="also simulate N motions, on varied scanners, from each good scan (0 to 100)",
     )
+    parser.add_argument(
+        "--first", type=int, metavar="N", help="simulate only from the first N good scans (default: from all)"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -60,21 +63,20 @@ def run(args: argparse.Namespace) -> int:
         args.parser.error("the output must be a .json file")
     if args.steps < 20:
         args.parser.error("--steps must be at least 20")
-    if args.from_scratch and not args.simulate:
+    if args.from_scratch and (not args.simulate or (args.first is not None and args.first < 1)):
         args.parser.error("--from-scratch needs --simulate: only simulations tell how much damage was done")
-
-    from functools import partial
 
     from mrmotion.dhogm.model import load_model, save_model
     from mrmotion.training.dhogm import adapt_model, fit_model, measure
     from mrmotion.training.dhogm_cases import read_cases
 
-    cases = partial(read_cases, args.table, args.root, args.simulate)
+    cases = read_cases(args.table, args.root, args.simulate, first=args.first)
     if args.from_scratch:
-        model = fit_model(cases, name=args.output.stem, steps=args.steps)
+        scans = read_cases(args.table, args.root, 0, report=lambda message: None)
+        model = fit_model(scans, cases, name=args.output.stem, steps=args.steps)
     else:
         base = load_model()
-        model = adapt_model(base, [measure(case, base.filters) for case in cases()], name=args.output.stem)
+        model = adapt_model(base, [measure(case, base.filters) for case in cases], name=args.output.stem)
     save_model(model, args.output)
     if min(model.recipe["good"], model.recipe["poor"]) < ENOUGH:
         print(f"With under {ENOUGH} good or poor cases, expect little from this fit.", file=sys.stderr)

@@ -1,5 +1,7 @@
 """Check a scan for motion."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from mrmotion.dhogm.evidence import gather_evidence
 from mrmotion.dhogm.features import published_features
 from mrmotion.dhogm.model import ModelLike, load_model
@@ -28,13 +30,15 @@ def check(
 def check_head(head: Head, *, model: ModelLike = None) -> Check:
     """`check`, for a scan that has passed the gate."""
     model = load_model(model)
-    features = published_features(head)
+    # The published method shares nothing with ours, so a second core can take it.
+    with ThreadPoolExecutor(1) as pool:
+        pending = pool.submit(published_features, head)
+        evidence = gather_evidence(head, model.filters)
+        p_motion, psnr, grade = model.judge.decide(evidence.values)
+        regions, motion_map = score_regions(head, evidence, model.filters, p_motion, psnr)
+    features = pending.result()
     published = model.published.decide(features)
-
-    evidence = gather_evidence(head, model.filters)
     encoding, noise = evidence.encoding, evidence.noise
-    p_motion, psnr, grade = model.judge.decide(evidence.values)
-    regions, motion_map = score_regions(head, evidence, model.filters, p_motion, psnr)
     confidence = max(p_motion, 1 - p_motion)
     return Check(
         verdict="good" if grade == "none" else "poor",

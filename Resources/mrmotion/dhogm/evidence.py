@@ -9,18 +9,21 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from mrmotion.dhogm.error_filter import ErrorSamples, sample_errors
+from mrmotion.dhogm.error_filter import Readings, read_strips
 from mrmotion.dhogm.network import Network
+from mrmotion.measures.bands import plane_frequencies
 from mrmotion.measures.encoding import Encoding, Line, encoding_along, find_lines
 from mrmotion.measures.noise import noise_level
 from mrmotion.measures.ripple import Ripple, find_ripple
 from mrmotion.scans.head import Head
 
-SIGNS = ("error", "echo", "band_peak", "band_dip", "band_spread", "edge_strength")
+SIGNS = ("odds", "error", "echo", "band_height", "band_spread")
 NAMES = (*SIGNS, *(f"{sign}_across" for sign in SIGNS), "robust_dhogm", "noise", "voxel_side")
 SAMPLES = 60_000
-# The weight of a line's echo, beside the filters' error, in choosing the axis.
-ECHO_WEIGHT = 0.15
+# The weight of a line's echo, beside the filters' odds, in choosing the axis.
+ECHO_WEIGHT = 1.0
+# Bands fade from about so many cycles a voxel. Finer ones do little harm, and resampling leaves its own.
+FINEST_BAND = 0.33
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,28 +38,22 @@ class Evidence:
 
 def gather_evidence(head: Head, filters: Network) -> Evidence:
     ripple, noise = find_ripple(head), noise_level(head)
-    lines, slopes = find_lines(ripple), _smooth_slopes(ripple)
-    errors = [sample_errors(filters, ripple, axis) for axis in range(3)]
-    signs = np.array([_signs(*each) for each in zip(errors, lines, slopes, strict=True)])
-    axis = int(np.argmax(signs[:, 0] + ECHO_WEIGHT * signs[:, 1]))
-    general = [_robust_dhogm(slopes), np.log(noise + 0.003), np.log(ripple.spacing).mean()]
+    lines = find_lines(ripple)
+    readings = [read_strips(filters, ripple, axis) for axis in range(3)]
+    signs = np.array([_signs(*each) for each in zip(readings, lines, ripple.spacing, strict=True)])
+    axis = int(np.argmax(signs[:, 0] + ECHO_WEIGHT * signs[:, SIGNS.index("echo")]))
+    general = [_robust_dhogm(_smooth_slopes(ripple)), np.log(noise + 0.003), np.log(ripple.spacing).mean()]
     values = np.concatenate([signs[axis], np.delete(signs, axis, 0).mean(axis=0), general])
     return Evidence(values, encoding_along(lines[axis]), noise, ripple)
 
 
-def _signs(errors: ErrorSamples, line: Line, slopes: np.ndarray) -> list[float]:
-    """In the order of `SIGNS`. Each is added to its own floor of chance before the logarithm."""
-    departure = line.departure
-    # A real band is wider than one plane.
-    pairs = ndimage.uniform_filter1d(departure, 2)
-    sizes = [
-        line.echo + 0.05,
-        pairs.max(initial=0) + 0.02,
-        0.02 - pairs.min(initial=0),
-        np.abs(departure).mean() + 0.003,
-        np.percentile(np.abs(slopes), 90) + 1e-3,
-    ]
-    return [errors.mean, *np.log(sizes)]
+def _signs(readings: Readings, line: Line, side: float) -> list[float]:
+    """In the order of `SIGNS`. Each size is added to its own floor of chance before the logarithm."""
+    weights = np.exp(-((plane_frequencies(line.departure) * max(side, 1) / FINEST_BAND) ** 4))
+    # A real band is wider than one plane. Real motion mostly raises it, and simulated motion lowers it.
+    height = np.abs(weights * ndimage.uniform_filter1d(line.departure, 2)).max()
+    sizes = [line.echo + 0.05, height + 0.02, np.average(np.abs(line.departure), weights=weights) + 0.003]
+    return [readings.mean_odds, readings.mean_level, *np.log(sizes)]
 
 
 def _smooth_slopes(ripple: Ripple) -> np.ndarray:

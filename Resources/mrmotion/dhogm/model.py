@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mrmotion.dhogm.error_filter import CHANNELS, KERNELS
+from mrmotion.dhogm.error_filter import CHANNELS, WINDOWS
 from mrmotion.dhogm.evidence import NAMES
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
@@ -83,8 +83,7 @@ def _read(path: Path) -> Model:
         motion, psnr = (
             Network.from_json(content[key], len(NAMES), [1]) for key in ("motion_network", "psnr_network")
         )
-        windows = [math.prod(kernel) for kernel, _ in KERNELS]
-        filters = Network.from_json(content["error_filters"], CHANNELS, windows)
+        filters = Network.from_json(content["error_filters"], CHANNELS, WINDOWS, outputs=2)
         return Model(
             str(content["name"]), rule, filters, Judge(motion, psnr, severe_below), dict(content["recipe"])
         )

@@ -38,9 +38,13 @@ class Network:
 
     @classmethod
     def from_json(
-        cls, layers: list[dict[str, list]], inputs: int, windows: Sequence[int] | None = None
+        cls,
+        layers: list[dict[str, list]],
+        inputs: int,
+        windows: Sequence[int] | None = None,
+        outputs: int = 1,
     ) -> Self:
-        """Raises ValueError unless the layers lead from ``inputs`` numbers to one.
+        """Raises ValueError unless the layers lead from ``inputs`` numbers to ``outputs``.
 
         For filters, ``windows`` gives the number of pixels that each layer looks at.
         """
@@ -55,6 +59,6 @@ class Network:
             if not (np.abs(np.append(weight, bias)) < 1e9).all():
                 raise ValueError("a weight is out of range")
             inputs = bias.size
-        if inputs != 1:
-            raise ValueError("a network does not end in one number")
+        if inputs != outputs:
+            raise ValueError("a network gives too many numbers, or too few")
         return cls(weights, biases)

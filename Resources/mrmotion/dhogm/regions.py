@@ -6,8 +6,9 @@ The names follow each part's place in the box round the brain. They are a guide,
 import math
 
 import numpy as np
+from scipy.special import expit
 
-from mrmotion.dhogm.error_filter import sample_errors
+from mrmotion.dhogm.error_filter import read_strips
 from mrmotion.dhogm.evidence import Evidence
 from mrmotion.dhogm.maps import BoxMap
 from mrmotion.dhogm.network import Network
@@ -26,11 +27,10 @@ LEVELS = ("lower", "middle", "upper")
 SHAPE = (len(SIDES), len(PLACES[0]), len(LEVELS))
 # A part with less than this share of the brain is too small to score.
 SMALLEST = 0.002
-MAP_SLICES = 20
-BORROWED = 60
+MAP_STRIPS = 27
+BORROWED = 5
 # Motion displaces edges, so a part's error grows with its contrast as well as with the ripple seen there.
-SEEN_POWER = 0.4
-CONTRAST_POWER = 0.75
+CONTRAST_POWER = 0.3
 # An error of this fraction of the brain's peak, 24 dB, is the top of the scale.
 WORST_ERROR = 0.063
 
@@ -62,7 +62,7 @@ def score_regions(
 ) -> tuple[tuple[Region, ...], BoxMap]:
     """Share the expected error among the parts, by their ripple and their edges. The worst comes first."""
     ripple = evidence.ripple
-    errors = sample_errors(filters, ripple, evidence.encoding.axis, MAP_SLICES)
+    readings = read_strips(filters, ripple, evidence.encoding.axis, MAP_STRIPS)
     numbers = cell_numbers(ripple.inside)
 
     def totals(voxels: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
@@ -71,11 +71,13 @@ def score_regions(
         )
         return np.bincount(cells, weights, math.prod(SHAPE)).reshape(SHAPE).astype(float)
 
-    # A part that few slices cross leans towards the whole brain's level.
-    levels = (totals(errors.voxels, errors.levels) + BORROWED * errors.mean) / (
-        totals(errors.voxels) + BORROWED
+    # The levels suppose that there was motion, so each counts as far as motion was seen there.
+    powers = readings.shares * expit(readings.odds) * np.exp(2 * readings.levels)
+    powers *= readings.shares.sum() / (powers.sum() + 1e-12)
+    # A part that few strips cross leans towards the whole brain's level.
+    seen = np.sqrt(
+        (totals(readings.voxels, powers) + BORROWED) / (totals(readings.voxels, readings.shares) + BORROWED)
     )
-    seen = np.expm1(np.maximum(levels, 0.1)) / np.expm1(max(errors.mean, 0.1))
 
     voxels = 2 * np.argwhere(ripple.inside[::2, ::2, ::2])
     counts = totals(voxels)
@@ -85,7 +87,7 @@ def score_regions(
     )
     edges = totals(voxels, np.asarray(squares)) + 1e-12
     contrast = np.sqrt(edges / np.maximum(counts, 1) / (edges.sum() / max(len(voxels), 1)))
-    error = 10 ** (-psnr / 20) * seen**SEEN_POWER * contrast**CONTRAST_POWER
+    error = 10 ** (-psnr / 20) * seen * contrast**CONTRAST_POWER
     scores = p_motion * np.minimum(error / WORST_ERROR, 1)
     scores[counts <= SMALLEST * len(voxels)] = np.nan
     sums = np.stack([totals(voxels, along) for along in (ripple.corner + ripple.step * voxels).T], axis=-1)

@@ -1,6 +1,5 @@
 """The detection experiments as text, as tables and as the noise figure."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from pathlib import Path
@@ -13,6 +12,7 @@ from mrmotion.dhogm.model import Model
 from mrmotion.evaluation.detection import Row, Trial, predict
 from mrmotion.evaluation.detection_noise import NoiseStep
 from mrmotion.scans.files import atomic_write
+from mrmotion.tables import write_table
 
 TITLES = ("Setting", "Method", "Cases", "Accuracy", "Balanced", "Precision", "Recall", "F1", "AUC", "Brier")
 Sweeps = Sequence[Sequence[NoiseStep]]
@@ -77,15 +77,7 @@ def _case(trial: Trial, model: Model) -> dict[str, Any]:
 
 
 def _write_csv(target: Path, rows: list[dict[str, Any]]) -> None:
-    with atomic_write(target) as path, path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, rows[0])
-        writer.writeheader()
-        writer.writerows({key: _as_text(value) for key, value in row.items()} for row in rows)
-
-
-def _as_text(value: object) -> object:
-    """A spreadsheet would run a name that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(("=", "+", "-", "@")) else value
+    write_table(target, list(rows[0]), rows)
 
 
 def _noise_figure(sweeps: Sweeps, model: Model) -> Figure:

@@ -63,9 +63,13 @@ def plane_departures(ripple: Ripple, direction: np.ndarray) -> np.ndarray:
     return (level - ndimage.median_filter(level, NEIGHBOURS, mode="nearest"))[FIRST:]
 
 
+def plane_frequencies(departure: np.ndarray) -> np.ndarray:
+    return (FIRST + np.arange(departure.size)) * STEP
+
+
 def band_profile(departure: np.ndarray) -> BandProfile:
     """Mark the runs of planes that pass the threshold, joining those that lie a plane or two apart."""
-    frequency = (FIRST + np.arange(departure.size)) * STEP
+    frequency = plane_frequencies(departure)
     size = np.abs(departure)
     runs = ndimage.label(ndimage.binary_dilation(size > THRESHOLD))[0]
     bands = tuple(

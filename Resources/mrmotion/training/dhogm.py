@@ -1,8 +1,9 @@
 """Fit the published rule, and our own verdict, to scans whose state is known."""
 
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from mrmotion.dhogm.features import Features, published_features
 from mrmotion.dhogm.model import Model
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
-from mrmotion.dhogm.verdict import INVISIBLE, Judge
+from mrmotion.dhogm.verdict import Judge
 from mrmotion.errors import MRMotionError
 from mrmotion.training.dhogm_cases import Case, Truth
 
@@ -28,6 +29,12 @@ from mrmotion.training.dhogm_cases import Case, Truth
 LOYALTY = 2.0
 # Ratings of 2 and of 3, each, that it takes to move the line between mild and severe.
 ENOUGH_TO_GRADE = 5
+# The filters learn from at most so many heads, which are all held in memory.
+MOST_HEADS = 64
+# A few hundred cases bear out only these numbers. The others' weights are held so many times nearer to 0.
+TELL_MOTION = ("odds", "band_height", "band_spread", "voxel_side")
+TELL_DAMAGE = ("error", "band_spread", "voxel_side")
+RESTRAINT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,20 +50,34 @@ def measure(case: Case, filters: Network) -> Sample:
     return Sample(case.truth, published_features(case.head), gather_evidence(case.head, filters).values)
 
 
-def fit_model(cases: Callable[[], Iterable[Case]], *, name: str, steps: int) -> Model:
-    """Fit everything anew. The ``cases``, which must include simulated motion, are made twice."""
-    from mrmotion.training.dhogm_filter import fit_filters, lessons_of
+def fit_model(scans: Iterable[Case], cases: Iterable[Case], *, name: str, steps: int) -> Model:
+    """Fit everything anew: the filters on the good ``scans``, and the rest on simulated ``cases``."""
+    from mrmotion.training.anatomy import Anatomy
+    from mrmotion.training.dhogm_filter import fit_filters
+    from mrmotion.training.dhogm_lessons import lessons
 
-    lessons = [lesson for case in cases() for lesson in lessons_of(case)]
-    if not lessons:
+    anatomies = list(islice((Anatomy(case.head) for case in scans if case.truth.score == 1), MOST_HEADS))
+    if not anatomies:
         raise MRMotionError("No good scan could be read, and motion is simulated from those. Add some.")
     with tqdm(total=steps, desc="Filters", disable=None) as bar:
-        filters = fit_filters(lessons, steps, report=lambda _: bar.update())
-    del lessons
-    samples = [measure(case, filters) for case in cases()]
+        filters = fit_filters(
+            lessons(anatomies, np.random.default_rng(0)), steps, report=lambda _: bar.update()
+        )
+    del anatomies
+    return fit_rules(filters, [measure(case, filters) for case in cases], name=name, steps=steps)
+
+
+def fit_rules(filters: Network, samples: Sequence[Sample], *, name: str, steps: int) -> Model:
+    """The published rule and our verdict, for ``samples`` that these filters measured."""
     recipe = _describe(samples) | {"filter_steps": steps}
     truths, evidence = [s.truth for s in samples], np.array([s.evidence for s in samples])
-    return Model(name, fit_published(samples), filters, fit_judge(truths, evidence), recipe)
+    # The published score moves with the voxel size, so its rule is fitted to the finest scans.
+    sides = evidence[:, NAMES.index("voxel_side")]
+    finest = [sample for sample, side in zip(samples, sides, strict=True) if side < sides.min() + 0.3]
+    both = {sample.truth.score > 1 for sample in _plain(finest)} == {False, True}
+    return Model(
+        name, fit_published(finest if both else samples), filters, fit_judge(truths, evidence), recipe
+    )
 
 
 def adapt_model(base: Model, samples: Sequence[Sample], *, name: str) -> Model:
@@ -83,11 +104,8 @@ def youden_threshold(scores: np.ndarray, poor: np.ndarray) -> float:
 
 
 def fit_published(samples: Sequence[Sample]) -> PublishedRule:
-    """Every triple of slices takes its scan's label.
-
-    Noise or blur added to a scan is left out: the rule is a measure of both, and no fit undoes that.
-    """
-    samples = [s for s in samples if s.truth.score and not (s.truth.noise or s.truth.blur)]
+    """Every triple of slices takes its scan's label."""
+    samples = _plain(samples)
     poor = np.array([sample.truth.score > 1 for sample in samples])
     triples = np.concatenate([sample.features.slices for sample in samples])
     labels = np.repeat(poor, len(triples) // len(poor))
@@ -105,26 +123,29 @@ def fit_published(samples: Sequence[Sample]) -> PublishedRule:
     return PublishedRule(network, youden_threshold(np.array([s.features.score_3d for s in samples]), poor))
 
 
+def _plain(samples: Sequence[Sample]) -> list[Sample]:
+    """Without added noise or blur: the published rule is a measure of both, and no fit undoes that."""
+    return [s for s in samples if s.truth.score and not (s.truth.noise or s.truth.blur)]
+
+
 def fit_judge(truths: Sequence[Truth], evidence: np.ndarray) -> Judge:
     """A logistic fit for motion, at even odds beforehand, and a linear one for the PSNR of what moved."""
-    mean, scale = evidence.mean(axis=0), evidence.std(axis=0) + 1e-3
-    standard = (evidence - mean) / scale
     scores = np.array([truth.score for truth in truths])
-    # Simulation mostly weakens damaged planes and real motion strengthens them, so a third are swapped.
-    bands = [NAMES.index("band_peak"), NAMES.index("band_dip")]
-    swapped = evidence.copy()
-    swapped[::3, bands] = evidence[::3, bands[::-1]]
-    motion = LogisticRegression(C=0.3, class_weight="balanced")
-    motion.fit((swapped[scores > 0] - mean) / scale, scores[scores > 0] > 1)
     psnr = np.array([truth.psnr or np.inf for truth in truths])
-    damage = Ridge(10).fit(standard[psnr < INVISIBLE], psnr[psnr < INVISIBLE])
-    first, second = (
-        Network((np.reshape(fit.coef_, (-1, 1)),), (np.reshape(fit.intercept_, 1),)).standardising(
-            mean, scale
-        )
-        for fit in (motion, damage)
+    # Most scans have voxels near 1 mm, so coarser cases count for less.
+    weights = np.exp(-1.5 * evidence[:, NAMES.index("voxel_side")])
+
+    def fit(method: Any, leading: Sequence[str], chosen: np.ndarray, wanted: np.ndarray) -> Network:
+        mean = evidence.mean(axis=0)
+        scale = (evidence.std(axis=0) + 1e-3) * np.where(np.isin(NAMES, leading), 1, RESTRAINT)
+        method.fit((evidence[chosen] - mean) / scale, wanted[chosen], weights[chosen] / weights.mean())
+        layer = Network((np.reshape(method.coef_, (-1, 1)),), (np.reshape(method.intercept_, 1),))
+        return layer.standardising(mean, scale)
+
+    return Judge(
+        fit(LogisticRegression(class_weight="balanced"), TELL_MOTION, scores > 0, scores > 1),
+        fit(Ridge(3), TELL_DAMAGE, (scores > 1) & np.isfinite(psnr), psnr),
     )
-    return Judge(first, second)
 
 
 def _adapt(network: Network, evidence: np.ndarray, poor: np.ndarray) -> Network:

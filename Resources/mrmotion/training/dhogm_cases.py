@@ -53,9 +53,17 @@ def _warn(message: str) -> None:
 
 
 def read_cases(
-    table: Path, root: Path | None, draws: int, *, report: Callable[[str], None] = _warn
+    table: Path,
+    root: Path | None,
+    draws: int,
+    *,
+    first: int | None = None,
+    report: Callable[[str], None] = _warn,
 ) -> Iterator[Case]:
-    """Each rated scan, then ``draws`` simulations of it if it is good. Bad scans are reported and skipped."""
+    """Each rated scan, then ``draws`` simulations of it if it is good, and among the ``first`` that are.
+
+    Bad scans are reported and skipped.
+    """
     files = locate(read_ratings(table), table, root)
     missing = [rating.scan for rating, path in files.items() if path is None]
     if len(missing) == len(files):
@@ -66,13 +74,15 @@ def read_cases(
         names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
         report(f"Skipping {len(missing)} rated scans that were not found: {names}")
     present = [(rating, path) for rating, path in files.items() if path is not None]
+    good = 0
     for rating, path in tqdm(present, unit="scan", disable=None):
         try:
             head = examine(path)
         except MRMotionError as error:
             report(f"Skipping {rating.scan}: {error}")
             continue
-        yield from cases_of(rating, head, draws)
+        good += not rating.poor
+        yield from cases_of(rating, head, draws if first is None or good <= first else 0)
 
 
 def cases_of(rating: Rating, head: Head, draws: int) -> Iterator[Case]:

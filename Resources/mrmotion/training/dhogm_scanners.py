@@ -1,6 +1,7 @@
 """What other scanners and pipelines do to a scan, none of which is motion."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import fft, ndimage
@@ -84,6 +85,36 @@ def thicken(image: np.ndarray, spacing: np.ndarray, rng: np.random.Generator, ax
     return np.ascontiguousarray(
         np.moveaxis(np.tensordot(matrix.astype(np.float32), image, (1, axis)), 0, axis)
     )
+
+
+def blurring(size: int, sigma: float) -> np.ndarray:
+    """The matrix that blurs a line of ``size`` voxels."""
+    return _blurring(size, round(sigma, 1))
+
+
+@cache
+def _blurring(size: int, sigma: float) -> np.ndarray:
+    return ndimage.gaussian_filter(np.eye(size, dtype=np.float32), (sigma, 0))
+
+
+def random_filter(rng: np.random.Generator, size: int, side: float, blur: float) -> np.ndarray:
+    """The matrix of what a reconstruction or a pipeline may do along one axis, and then of a ``blur``."""
+    if rng.random() > 0.28 / side:
+        return blurring(size, blur)
+    matrix = _line_filter(size, int(rng.integers(200)))
+    return blurring(size, blur) @ matrix if blur else matrix
+
+
+@cache
+def _line_filter(size: int, seed: int) -> np.ndarray:
+    rng, frequency = np.random.default_rng(seed), np.arange(size) / size / 2
+    if seed % 5 < 2:
+        return thicken(np.eye(size, dtype=np.float32), np.ones(1), rng, 0)
+    if seed % 5 < 4:  # Zero filling or partial Fourier, with their Gibbs ringing.
+        gains = np.where(frequency < rng.uniform(0.2, 0.48), 1, rng.choice([0, 0, 0.5]))
+    else:  # Smoothing or sharpening.
+        gains = np.exp(rng.uniform(-1.5, 0.7) * np.sin(np.pi * frequency) ** 2)
+    return fft.idct(gains[:, None] * fft.dct(np.eye(size), axis=0), axis=0).astype(np.float32)
 
 
 def coarsen(head: Head, rng: np.random.Generator) -> Head:
