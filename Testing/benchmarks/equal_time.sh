@@ -33,4 +33,4 @@ rows=(--always --model MAMOC=runs/finetune/last.safetensors
 mrmotion evaluate correction prepared -o 128 --size 128 "${rows[@]}"
 # These scans are 256^3 as they come, and FastSurfer's labels are for the scans as they come.
 mrmotion evaluate correction "$data/mr-art/derivatives/scores.tsv" --only sub-986786 -o 256 "${rows[@]}" \
-    --labels "$data/mr-art/derivatives/fastsurfer"
+    --baselines blur nlmeans --labels "$data/mr-art/derivatives/fastsurfer"

@@ -66,10 +66,10 @@ def read_entries(table: Path, root: Path | None = None) -> list[Entry]:
 def entries_of(files: Mapping[Rating, Path | None], table: Path) -> list[Entry]:
     found = {rating: path for rating, path in files.items() if path is not None}
     if missing := [rating.scan for rating in files if rating not in found]:
-        names = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
+        some = ", ".join(missing[:5]) + ", ..." * (len(missing) > 5)
         if not found:
-            raise MRMotionError(f"No scan of {table} was found: {names}. Give their folder with --root.")
-        warn(f"Skipping {len(missing)} scans of {table} that were not found: {names}")
+            raise MRMotionError(f"No scan of {table} was found: {some}. Give their folder with --root.")
+        warn(f"Skipping {len(missing)} scans of {table} that were not found: {some}")
     names = unique_names(list(found.values()))
     return [
         Entry(

@@ -134,7 +134,8 @@ def _lay_on(folder: Folder, moved: Entry, still: Entry) -> None:
 
 
 def _warp(folder: Folder, entries: Sequence[Entry], settings: Settings, steps: _Steps) -> list[Entry]:
-    people, samples = defaultdict(list), defaultdict(list)
+    people: dict[str, list[Entry]] = defaultdict(list)
+    samples: dict[str, list[Entry]] = defaultdict(list)
     for entry in sorted(entries, key=lambda entry: (entry.moved, entry.score, entry.name)):
         people[entry.person].append(entry)
     trained_on = [

@@ -95,7 +95,7 @@ class Templates:
     def _mean_shape(self, scans: Sequence[Scan]) -> Scan:
         if len(scans) == 1:
             return scans[0]
-        start = scans[0].with_voxels(sum(scan.voxels for scan in scans) / np.float32(len(scans)))
+        start = scans[0].with_voxels(np.mean([scan.voxels for scan in scans], axis=0))
         with running_ants():
             images = [to_ants(scan) for scan in scans]
             return start.with_voxels(ants.build_template(to_ants(start), images, self._rounds).numpy())
