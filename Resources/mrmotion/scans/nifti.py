@@ -20,7 +20,7 @@ from mrmotion.errors import MRMotionError
 from mrmotion.scans.limits import COLOUR, DAMAGED, volume_shape
 from mrmotion.scans.scan import Scan
 
-_READ_ERRORS = (
+_READ_ERRORS: tuple[Any, ...] = (
     *(OSError, EOFError, zlib.error, isal_zlib.error, ValueError, TypeError, KeyError),
     *(ImageFileError, HeaderDataError, WrapStructError, MGHError),
 )
