@@ -44,7 +44,8 @@ class Filters(nn.Module):
 
     def export(self) -> Network:
         self.eval()
-        layers = [*map(nn.utils.fuse_conv_bn_eval, self.local, self.norms), self.joint, self.last]
+        fuse: Callable[..., nn.Module] = nn.utils.fuse_conv_bn_eval
+        layers = [*map(fuse, self.local, self.norms), self.joint, self.last]
         weights, biases = (
             [layer.state_dict()[key].double().numpy().round(4) for layer in layers]
             for key in ("weight", "bias")

@@ -33,7 +33,7 @@ def image_strip(
     both = fft.ifft([rest, rest + (_unfold(rng, change) if rng.random() < 0.35 else change)], axis=1)
     both = np.abs(both if rng.random() < 0.8 else both.real).transpose(0, 2, 1, 3).copy()
     both *= np.float32(np.exp(rng.normal(0, 0.04)))
-    error = _error(*both, poses.inside)
+    error = _error(both[0], both[1], poses.inside)
     return np.concatenate([*_scan(rng, both, poses, noise), [error, poses.inside]]), poses.side
 
 
