@@ -68,7 +68,8 @@ def simulated_pair(
         return simulated_pair(rng, heads, motion=motion, grain=grain, voxel_size=voxel_size)
     strength = rng.uniform(0.01, 0.6) if grainy else 1
     noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
-    return Pair(*_as_saved(rng, *noisy, brain), weight)
+    moved, still = _as_saved(rng, *noisy, brain)
+    return Pair(moved, still, weight)
 
 
 def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[int, int, int]) -> np.ndarray:
