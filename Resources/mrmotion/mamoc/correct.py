@@ -17,6 +17,7 @@ from mrmotion.mamoc.model_file import Model, load_model
 from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
+from mrmotion.mamoc.strength import strength
 from mrmotion.scans.files import PathLike
 from mrmotion.scans.geometry import orient_like, smooth
 from mrmotion.scans.head import Head, examine
@@ -28,8 +29,6 @@ Progress = Callable[[float], None]
 BRIGHTEST = 4.0
 # Below this expected PSNR, in decibels, a repair of a few decibels still leaves a scan unusable.
 BEYOND_REPAIR = 25.0
-# From this probability of motion on, the whole of the network's change is applied.
-SURE = 0.7
 # The passes that give the uncertainty map, when those of the correction itself are too few or unmasked.
 SPREAD_PASSES, SPREAD_KEEP = 4, 0.9
 
@@ -74,9 +73,7 @@ def correct(
         status, voxels = "already_fine", head.scan.voxels
         spread = np.zeros_like(voxels) if uncertainty else None
     else:
-        # The change fades to nothing as the check nears even odds, so a false alarm does little.
-        strength = 1.0 if always else min((check.p_motion - 0.5) / (SURE - 0.5), 1.0)
-        arguments = (head, check.encoding.direction, loaded, strength)
+        arguments = (head, check.encoding.direction, loaded, 1.0 if always else check.p_motion)
         try:
             voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
         except torch.cuda.OutOfMemoryError:
@@ -105,13 +102,13 @@ def repair(
     head: Head,
     direction: tuple[float, float, float],
     model: Model,
-    strength: float,
+    p_motion: float,
     *,
     device: torch.device,
     uncertainty: bool = False,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, np.ndarray | None]:
-    """Apply a share ``strength`` of the model's change. Gives the voxels and their spread, in RAS order."""
+    """Apply the model's change as far as ``p_motion`` warrants: the voxels and their spread, in RAS order."""
     network, original = model.network.to(device), head.scan.voxels
     frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
     acquired, rejoined = network_input(head, frame, model.inference)
@@ -142,7 +139,8 @@ def repair(
     results = [run(inference) for inference in runs]
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
-    change = strength * (results[0][0] + head.white_matter * (rejoined - acquired))
+    change = results[0][0] + head.white_matter * (rejoined - acquired)
+    change *= strength(p_motion, float(np.sqrt(np.mean(change[frame.brain] ** 2))) / head.white_matter)
     voxels = np.maximum(original + kept * frame.leave(change), min(original.min(), 0))
     if not uncertainty:
         return voxels, None
