@@ -148,8 +148,8 @@ def convolve(features: np.ndarray, name: str, weights: Mapping[str, np.ndarray])
     """One layer in NumPy, on a batch of one."""
     side, stride, _, channels = LAYERS[name]
     padded = np.pad(features[0], [((side - stride) // 2,) * 2] * 3 + [(0, 0)])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (side,) * 3, axis=(0, 1, 2))
-    windows = np.moveaxis(windows[::stride, ::stride, ::stride], 3, -1)  # x y z dx dy dz channel
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side, side, padded.shape[-1]))
+    windows = windows[::stride, ::stride, ::stride, 0]  # x y z dx dy dz channel
     matrix = weights[f"{name}.weight"].T
     # One plane at a time, so that the unrolled windows stay in the processor's cache.
     planes = [plane.reshape(-1, len(matrix)) @ matrix for plane in windows]
