@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import ndimage
+from skimage.registration import phase_cross_correlation
 
 from mrmotion import MRMotionError, Scan, load_scan, save_scan
 from mrmotion.cli import main
@@ -58,8 +58,9 @@ def test_a_nod_spoils_only_the_planes_acquired_during_it():
 def test_more_motion_does_more_damage_and_leaves_the_head_in_place(tiny_head, pattern):
     mild, severe = (simulate(tiny_head, pattern=pattern, severity=s, noise=0) for s in ("mild", "severe"))
     assert 0 < np.std(mild.voxels - tiny_head.voxels) < np.std(severe.voxels - tiny_head.voxels)
-    centres = [ndimage.center_of_mass(scan.voxels**2) for scan in (mild, tiny_head)]
-    np.testing.assert_allclose(*centres, atol=0.3)
+    # By the edges: the centre of mass follows the one shot at mid-scan, which may fall in a nod.
+    shift, *_ = phase_cross_correlation(mild.voxels, tiny_head.voxels, upsample_factor=50)
+    np.testing.assert_allclose(shift, 0, atol=0.2)
 
 
 @settings(max_examples=5)
