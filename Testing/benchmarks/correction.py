@@ -85,10 +85,12 @@ def torchio():
 def grids():
     name, still = next(unseen("heads/trio"))
     row(f"{name} left-right steps", simulate(still, seed=1, pattern="steps", axis=0), still)
+    row(f"{name} large steps", simulate(still, seed=8, pattern="steps", severity="severe"), still)
     row(f"{name} head-foot tremor", simulate(still, seed=2, pattern="tremor", axis=2), still)
     row(f"{name} slight nods", simulate(still, seed=7, severity=1.0, noise=0), still)
-    coarse = coarsen(still, 1.5)
-    row(f"{name} 1.5 mm", simulate(coarse, seed=3), coarse)
+    for size in (1.5, 2.0):
+        coarse = coarsen(still, size)
+        row(f"{name} {size} mm", simulate(coarse, seed=3), coarse)
 
     moved = simulate(still, seed=4)
     turn = np.eye(4)
@@ -199,6 +201,12 @@ def settings():
             for stage in model.network.stages:
                 stage.bands = None
         gain(f"one pass without the {part}", model=model, passes=1)
+
+    model = load_model(args.model)
+    model = replace(model, inference=replace(model.inference, rejoin=False))
+    moved = simulate(scan, seed=1, pattern="steps", axis=0)
+    reference = reference_for(examine(moved), scan, align=False)
+    gain("left-right steps without undoing poses", model=model)
 
 
 for part in args.parts:

@@ -19,6 +19,7 @@ from mrmotion.mamoc.model_file import Model, load_model, save_model
 from mrmotion.mamoc.network import Mamoc
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import SHIPPED_MODEL
+from mrmotion.mamoc.spots import sparing_spots
 from mrmotion.mamoc.tokens import fold, fold_images, unfold, unfold_images
 from mrmotion.scans.head import Head
 from mrmotion.training.recipe import load_recipe
@@ -173,3 +174,12 @@ def test_passes_batched_to_fit_the_memory_give_the_same(shipped, image, monkeypa
         batched = predict(shipped.network, *arguments, **options)
     assert sizes == [5, 2, 2, 1]
     torch.testing.assert_close(batched, singly, atol=1e-3, rtol=0)
+
+
+def test_a_faded_spot_is_spared_and_a_removed_ripple_is_not():
+    y, x, z = np.indices((24, 24, 24)) - 12
+    spot, ripple = -0.15 * (y**2 + x**2 + z**2 <= 2.6), 0.1 * np.cos(y)
+    for artifact, least, most in [(spot, 0.8, 1.1), (ripple, 0.49, 0.51)]:
+        artifact = artifact.astype("f4")
+        left = artifact + sparing_spots(1 + artifact, -artifact / 2, np.ones(y.shape, bool), 1.0)
+        assert least < (left * artifact).sum() / (artifact**2).sum() < most

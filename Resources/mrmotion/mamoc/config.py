@@ -15,7 +15,7 @@ class NetworkConfig:
     voxels.
     """
 
-    width: int = 32
+    width: int = 48
     stages: int = 4
     bands: bool = True
     unet_widths: tuple[int, ...] = (48, 64)
@@ -47,7 +47,8 @@ class Inference:
     ``hidden_vote``, where the paper's plain mean is 1. ``voxel_size`` is the size in millimetres that scans
     are brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found
     and laid along the network's first axis; without, that axis runs back to front. With ``rejoin``, lasting
-    changes of pose are undone before the network runs.
+    changes of pose are undone before the network runs. With ``spare_spots``, it may not fade small
+    dark spots in white matter.
     """
 
     passes: int = 1
@@ -56,6 +57,7 @@ class Inference:
     voxel_size: float = 0.0
     untilt: bool = True
     rejoin: bool = False
+    spare_spots: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.passes, int) and 1 <= self.passes <= 64):

@@ -17,6 +17,7 @@ from mrmotion.mamoc.model_file import Model, load_model
 from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
+from mrmotion.mamoc.spots import sparing_spots
 from mrmotion.mamoc.strength import strength
 from mrmotion.scans.files import PathLike
 from mrmotion.scans.geometry import orient_like, smooth
@@ -131,20 +132,20 @@ def repair(
             "keep": inference.keep,
             "hidden_vote": inference.hidden_vote,
         }
-        return [
-            to_array(head.white_matter * each)
-            for each in predict(network, image, brain, step=step, **options)
-        ]
+        return [to_array(each) for each in predict(network, image, brain, step=step, **options)]
 
     results = [run(inference) for inference in runs]
+    change = results[0][0]
+    if model.inference.spare_spots:
+        change = sparing_spots(rejoined, change, frame.brain, float(frame.to_mm.diagonal().mean()))
+    change += rejoined - acquired
+    change *= head.white_matter * strength(p_motion, float(np.sqrt(np.mean(change[frame.brain] ** 2))))
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
-    change = results[0][0] + head.white_matter * (rejoined - acquired)
-    change *= strength(p_motion, float(np.sqrt(np.mean(change[frame.brain] ** 2))) / head.white_matter)
     voxels = np.maximum(original + kept * frame.leave(change), min(original.min(), 0))
     if not uncertainty:
         return voxels, None
-    spread = np.sqrt(smooth(results[-1][1] ** 2, 1.5))
+    spread = head.white_matter * np.sqrt(smooth(results[-1][1] ** 2, 1.5))
     return voxels, kept * frame.leave(spread).clip(min=0)
 
 

@@ -12,6 +12,27 @@ from mrmotion.mamoc.tokens import channels_first, channels_last, damped, fold_im
 
 # Artifacts are a few percent of white matter. Changes are scaled by this to sit near 1 inside the network.
 ARTIFACT = 0.04
+FEATURES = 32
+
+
+class Sieve(nn.Module):
+    """Two convolutions, between which each feature is let through according to the sizes of the others.
+
+    A faint ripple and an edge excite the same filters, and differ in strength, whatever their sign. On
+    tokens of 2x2x2 voxels, a kernel of 2x2x2 already spans four voxels each way.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.first = nn.Conv3d(width, FEATURES, 2)
+        self.weigh = nn.Linear(FEATURES, FEATURES)
+        self.second = nn.Conv3d(FEATURES, width, 2, padding=1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        features = channels_last(self.first(channels_first(tokens)))
+        # Sizes on a log scale: with plain ones the gates turn steep as features grow, and training diverges.
+        features = self.weigh(features.abs().mul_(6).log1p_()).sigmoid_() * features
+        return channels_last(self.second(channels_first(features)).add_(channels_first(tokens)))
 
 
 class Stage(nn.Module):
@@ -20,10 +41,9 @@ class Stage(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         width = config.width
-        self.look = nn.Conv3d(8, width, 3)
+        self.look = nn.Conv3d(8, width, 2)
         self.recall = nn.Linear(16, width, bias=False)
-        self.first = nn.Conv3d(width, width, 3, padding=1)
-        self.second = nn.Conv3d(width // 2, width, 3, padding=1)
+        self.sieves = nn.Sequential(Sieve(width), Sieve(width))
         self.guess = damped(nn.Linear(width, 16), 0.02)
         self.bands = BandFilter() if config.bands else None
 
@@ -33,10 +53,8 @@ class Stage(nn.Module):
         """Better tokens and a better (batch, y, x, z) estimate."""
         ripple, back = flattening(estimate.detach()), given - estimate
         with exact(estimate):
-            tokens = tokens + self._look(estimate)
-        tokens = tokens + self.recall(fold_images(ripple, back) / ARTIFACT)
-        hidden = functional.glu(channels_last(self.first(channels_first(tokens))))
-        tokens = tokens + channels_last(self.second(channels_first(hidden)))
+            tokens = self._look(estimate).add_(tokens)
+        tokens = self.sieves(tokens.add_(self.recall(fold_images(ripple, back).div_(ARTIFACT))))
         seen, change = unfold_images(ARTIFACT * self.guess(tokens).float())
         if self.bands is not None:
             guesses = torch.stack([ripple + seen, change, back], dim=2)
@@ -47,7 +65,7 @@ class Stage(nn.Module):
     def _look(self, estimate: Tensor) -> Tensor:
         """Filters that sum to zero, so that brightness does not drown the detail."""
         weight = self.look.weight - self.look.weight.mean(dim=(1, 2, 3, 4), keepdim=True)
-        padded = functional.pad(estimate[:, None], [2] * 6, mode="replicate")
+        padded = functional.pad(estimate[:, None], [1] * 6, mode="replicate")
         return channels_last(
             functional.conv3d(channels_first(fold_images(padded[:, 0])), 8 * weight, self.look.bias)
         )

@@ -5,7 +5,7 @@ import numpy as np
 # From this probability of motion on, a plain change is applied whole.
 SURE = 0.7
 # The root mean square of a faint and of a plain change in the brain, as fractions of white matter.
-FAINT, PLAIN = 0.009, 0.012
+FAINT, PLAIN = 0.007, 0.01
 
 
 def strength(p_motion: float, size: float) -> float:

@@ -39,7 +39,9 @@ def loss(prediction: Tensor, batch: Batch, phase: Phase) -> Tensor:
 def make_optimiser(parameters: Iterable[nn.Parameter], phase: Phase) -> torch.optim.Optimizer:
     rate = phase.learning_rate
     if phase.optimiser == "soap":
-        return pytorch_optimizer.SOAP(parameters, lr=rate, betas=(0.95, 0.99), precondition_frequency=30)
+        return pytorch_optimizer.SOAP(
+            parameters, lr=rate, betas=(0.95, 0.99), weight_decay=0.1, precondition_frequency=30
+        )
     if phase.optimiser == "lion":
         return pytorch_optimizer.Lion(parameters, lr=rate)
     return torch.optim.AdamW(parameters, lr=rate, betas=(0.9, 0.99))
