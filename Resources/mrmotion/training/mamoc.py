@@ -1,6 +1,7 @@
 """Training a MAMOC by a recipe, phase after phase."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,7 +41,6 @@ def train_mamoc(
     if not phases or not set(phases) <= set(recipe.phases):
         raise MRMotionError(f"The recipe has only these phases: {', '.join(recipe.phases) or 'none'}.")
     torch.manual_seed(0)
-    torch.set_flush_denormal(True)
     model = _first_model(recipe, read_preprocessing(table), start)
     chosen = {name: recipe.phases[name] for name in phases}
     if minutes:
@@ -50,7 +50,7 @@ def train_mamoc(
         }
     require_writable(folder / "cache")
 
-    with joined(device) as process:
+    with joined(device) as process, _without_subnormals():
         training, validation = load_examples(
             table,
             root,
@@ -85,3 +85,13 @@ def _first_model(recipe: Recipe, preprocessing: Preprocessing, start: Path | Non
         model = Model(network, recipe.inference, architecture=recipe.architecture)
     inference = replace(recipe.inference, voxel_size=preprocessing.voxel_size or recipe.inference.voxel_size)
     return replace(model, inference=inference, preprocessing=preprocessing)
+
+
+@contextmanager
+def _without_subnormals() -> Iterator[None]:
+    """They slow a CPU many times over. The setting is the whole thread's, so the caller gets it back."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
