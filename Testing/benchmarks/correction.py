@@ -63,6 +63,8 @@ def nods():
     for seed, (name, still) in enumerate(unseen("heads/")):
         moved = simulate(still, seed=seed, severity=3.0)
         result = row(f"{name} nods", moved, still)
+        scores = [check.dhogm.score_3d for check in (mrmotion.check(still), result.check)]
+        print(f"{name}: 3D score {scores[0]:.2f} still, {scores[1]:.2f} moved", flush=True)
         new_spots(name, still, moved, result)
         if name == "stroke":
             head = result.check.head
