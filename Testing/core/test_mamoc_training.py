@@ -60,6 +60,34 @@ def test_training_learns_and_resumes_exactly(rippled, tmp_path, monkeypatch):
         train(rippled, tmp_path / "killed", replace(PHASE, learning_rate=1e-3))
 
 
+def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
+    phase = replace(PHASE, steps=2)
+    whole = train(rippled, tmp_path, phase).network
+    state = torch.load(tmp_path / "checkpoint.pt")
+    older = state["run"].replace("'lesions': 0.0, ", "").replace("'varied': 0.0, ", "")
+    assert "lesions" not in older and "varied" not in older
+    torch.save(state | {"run": older}, tmp_path / "checkpoint.pt")
+    assert all(map(torch.equal, whole.parameters(), train(rippled, tmp_path, phase).network.parameters()))
+    with pytest.raises(MRMotionError, match="another recipe"):
+        train(rippled, tmp_path, replace(phase, lesions=0.1))
+
+
+def test_fading_a_lesion_costs_more_than_the_same_error_elsewhere(rippled):
+    lesions = np.zeros_like(rippled.still)
+    lesions[10:15, 4:9, 4:9] = lesions[30:35, 4:9, 4:9] = -0.2
+    pair = Pair(rippled.moved + lesions, rippled.still + lesions, rippled.brain, lesions)
+    batch = random_batch(np.random.default_rng(0), [pair], lesions.shape)
+    error = -0.4 * batch.lesions * (batch.labels == 1)
+    faded, elsewhere = batch.still + error, batch.still + error.roll(8, 1)
+    assert objective.fading(faded, batch).tolist() == [pytest.approx([0, 0.4, 0], abs=0.01)]
+    plain, careful = (
+        [objective.loss(each, batch, phase).item() for each in (faded, elsewhere)]
+        for phase in (PHASE, replace(PHASE, lesions=1.0))
+    )
+    assert plain[0] == pytest.approx(plain[1]) == careful[1]
+    assert careful[0] > careful[1] + 0.1
+
+
 def test_a_timed_phase_stops_when_its_minutes_are_up(rippled, tmp_path, monkeypatch):
     rates, rate = [], objective.learning_rate
     monkeypatch.setattr(objective, "learning_rate", lambda *given: rates.append(rate(*given)) or rates[-1])

@@ -9,23 +9,21 @@ from skimage.restoration import denoise_nl_means
 from mrmotion.scans.geometry import apply_per_axis, bounding_box, smooth
 from mrmotion.scans.head import Head
 from mrmotion.simulation.fields import smooth_field
-
-# A painted lesion adds as much to the loss as this many other voxels.
-LESION_WEIGHT = 400
+from mrmotion.training.lesions import random_lesions
 
 
 @dataclass(frozen=True, eq=False)
 class Slab:
     """Part of a head in RAS axis order, white matter near 1.
 
-    ``fat`` is each voxel's share of fat, ``emphasis`` its extra weight in the loss for lying in a painted
-    lesion, and ``brain_centre`` is in millimetres from the slab's centre.
+    ``fat`` is each voxel's share of fat, ``lesions`` is what painting added to the image, and
+    ``brain_centre`` is in millimetres from the slab's centre.
     """
 
     image: np.ndarray
     brain: np.ndarray
     fat: np.ndarray
-    emphasis: np.ndarray
+    lesions: np.ndarray
     spacing: np.ndarray
     brain_centre: np.ndarray
 
@@ -49,7 +47,7 @@ class Anatomy:
         shape: np.ndarray,
         spacing: np.ndarray,
         *,
-        whole_axis: int,
+        whole_axis: int | list[int],
         grainy: bool,
     ) -> Slab:
         """A slab round a random point of the brain, which spans the head along ``whole_axis``.
@@ -58,7 +56,7 @@ class Anatomy:
         """
         middle = self.points.mean(axis=0)
         centre = middle + 0.85 * (rng.choice(self.points) - middle) + rng.random(3)
-        centre[whole_axis] = middle[whole_axis] + rng.normal() * 5
+        centre[whole_axis] = middle[whole_axis] + rng.normal(size=np.shape(whole_axis) or None) * 5
         steps = spacing / self.spacing * rng.uniform(0.93, 1.15) * rng.uniform(0.95, 1.05, 3)
         steps[0] *= rng.choice([-1, 1])
         positions = [
@@ -72,20 +70,20 @@ class Anatomy:
             for p, side, n in zip(positions, box, image.shape, strict=True)
         ]
         sharpness = rng.uniform(0, 0.35) * (rng.random() < 0.5)
-        lanczos = [
-            _lanczos(offset, max(abs(step), 1), sharpness)
-            for offset, step in zip(offsets, steps, strict=True)
+        weights = [
+            lanczos(offset, max(abs(step), 1), sharpness) for offset, step in zip(offsets, steps, strict=True)
         ]
         brain = (
             apply_per_axis(brain, [np.maximum(1 - np.abs(offset), 0).astype("f4") for offset in offsets])
             > 0.5
         )
-        image = np.abs(apply_per_axis(image, lanczos))
+        image = np.abs(apply_per_axis(image, weights))
         fat = np.clip(image - 0.5, 0, 1.2) * (ndimage.uniform_filter(brain.astype(np.float32), 7) < 0.01)
         image = _vary_contrast(rng, image, fat, spacing)
-        emphasis = _paint_lesions(rng, image, brain, spacing)
+        lesions = random_lesions(rng, image, brain, spacing)
+        image += lesions
         return Slab(
-            image, brain, np.minimum(2 * fat, 1), emphasis, spacing, (middle - centre) / steps * spacing
+            image, brain, np.minimum(2 * fat, 1), lesions, spacing, (middle - centre) / steps * spacing
         )
 
 
@@ -97,7 +95,7 @@ def _quieter(image: np.ndarray, brain: np.ndarray) -> np.ndarray:
     return 0.15 * image + 0.85 * denoise_nl_means(image, patch_size=3, patch_distance=2, h=1.3 * noise)
 
 
-def _lanczos(offsets: np.ndarray, width: float, sharpness: float) -> np.ndarray:
+def lanczos(offsets: np.ndarray, width: float, sharpness: float) -> np.ndarray:
     """Weights that resample without blurring, and with ``sharpness`` undo the blur of past resamplings."""
 
     def kernel(shift: int) -> np.ndarray:
@@ -114,27 +112,3 @@ def _vary_contrast(
     image = np.where(image < 1, image ** np.float32(np.exp(rng.normal() * 0.25)), image)
     image += np.float32(rng.uniform(-0.3, 1.3)) * fat
     return image * np.exp(np.float32(rng.uniform(0, 0.15)) * smooth_field(rng, image.shape, spacing))
-
-
-def _paint_lesions(
-    rng: np.random.Generator, image: np.ndarray, brain: np.ndarray, spacing: np.ndarray
-) -> np.ndarray:
-    """Spots of 2 to 12 mm, faint or plain and mostly dark, so that the network learns to leave them be.
-
-    Gives weights under which a small spot counts for nearly as much as a large one.
-    """
-    emphasis = np.zeros_like(image)
-    places = 3 * np.argwhere(brain[::3, ::3, ::3] & (image[::3, ::3, ::3] > 0.75))
-    for place in rng.permutation(places)[: rng.integers(0, 90)]:
-        radii = np.exp(rng.uniform(0, 1.5) + rng.normal(size=3) * 0.15) / spacing
-        box = tuple(
-            slice(max(int(p - r) - 2, 0), min(int(p + r) + 3, n))
-            for p, r, n in zip(place, radii, image.shape, strict=True)
-        )
-        distance = np.sqrt(
-            sum(((g - p) / r) ** 2 for g, p, r in zip(np.ogrid[box], place, radii, strict=True))
-        )
-        inside = np.clip(0.5 + (1 - distance) * radii.mean() / rng.uniform(0.8, 2), 0, 1)
-        image[box] *= 1 + inside * rng.uniform(0.07, 0.45) * rng.choice([-1, 1], p=[0.8, 0.2])
-        emphasis[box] += inside * min(LESION_WEIGHT / (inside.sum() + 1), 16)
-    return emphasis

@@ -19,6 +19,7 @@ from mrmotion.training.real_pairs import real_pair
 from mrmotion.training.stream import Examples
 
 HEADS_IN_MEMORY = 32
+PAIR_ARRAYS = ("moved", "still", "brain")
 
 
 class Shelf(Sequence[Anatomy]):
@@ -103,9 +104,10 @@ def _head(entry: Entry) -> _Task:
 def _pair(moved: Entry, still: Entry, inference: Inference) -> _Task:
     def make() -> Mapping[str, np.ndarray]:
         head = moved.head()
-        return vars(real_pair(head, moved.reference(head, still), inference))
+        pair = real_pair(head, moved.reference(head, still), inference)
+        return {name: getattr(pair, name) for name in PAIR_ARRAYS}
 
-    return (digest(*files_of(moved), moved.aligned_still, still.path), inference), make
+    return (digest(*files_of(moved), moved.aligned_still, still.path), inference, PAIR_ARRAYS), make
 
 
 def _made(cache: Path, tasks: Mapping[Entry, _Task]) -> dict[Entry, Path]:

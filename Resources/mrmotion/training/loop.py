@@ -1,8 +1,9 @@
 """One phase of training a MAMOC."""
 
+import ast
 import math
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -149,10 +150,16 @@ class _Checkpoint:
         if not self.path.exists():
             return 0, math.inf, 0.0
         state = torch.load(self.path, map_location="cpu", weights_only=True)
-        if state["run"] != repr(self.run):
+        if _completed(ast.literal_eval(state["run"])) != _completed(self.run):
             raise MRMotionError(
                 f"{self.path.parent} holds a run with another recipe, start or data. Choose a new folder."
             )
         for name, part in self.parts.items():
             part.load_state_dict(state[name])
         return state["step"], state["best"], state["seconds"]
+
+
+def _completed(run: dict[str, Any]) -> dict[str, Any]:
+    """A run that was saved before a recipe's key existed had that key's default."""
+    defaults = {field.name: field.default for field in fields(Phase)}
+    return run | {"history": [defaults | record for record in run["history"]]}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pytorch_optimizer
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from mrmotion.training.patches import Batch
 from mrmotion.training.recipe import Phase
@@ -12,6 +13,10 @@ from mrmotion.training.recipe import Phase
 # An error under this fraction of white matter is not worth chasing: a second still scan differs by as much.
 NEGLIGIBLE = 0.014
 WARM_UP = 30
+# The summed squares of a lesion too slight to see: two voxels that are 15% darker.
+SLIGHT = 0.05
+# Deepening a lesion costs this share of what fading it does.
+DEEPENING = 0.3
 
 
 def predicted(network: nn.Module, batch: Batch, visible: Tensor | None) -> Tensor:
@@ -32,8 +37,23 @@ def gain(prediction: Tensor, batch: Batch) -> Tensor:
     return 10 * torch.log10(before / after).mean()
 
 
+def fading(prediction: Tensor, batch: Batch) -> Tensor:
+    """The share of its contrast that each painted lesion has lost: (batch, label)."""
+    labels = batch.labels.flatten(1)
+
+    def each_lesion(image: Tensor) -> Tensor:
+        totals = image.new_zeros(len(labels), int(labels.max()) + 1)
+        return totals.scatter_add(1, labels, (image * batch.lesions).flatten(1))
+
+    return each_lesion(batch.still - prediction) / (each_lesion(batch.lesions) + SLIGHT)
+
+
 def loss(prediction: Tensor, batch: Batch, phase: Phase) -> Tensor:
-    return squared_error(prediction, batch).mean() if phase.loss == "l2" else -gain(prediction, batch) / 4
+    """The error of the image, and that of the lesions' contrast, which the least squared error gives away."""
+    error = squared_error(prediction, batch).mean() if phase.loss == "l2" else -gain(prediction, batch) / 4
+    lost = functional.leaky_relu(fading(prediction, batch), DEEPENING**0.5)
+    harm = 2 * functional.huber_loss(lost, torch.zeros_like(lost), reduction="sum", delta=0.4) / len(lost)
+    return error + phase.lesions * harm
 
 
 def make_optimiser(parameters: Iterable[nn.Parameter], phase: Phase) -> torch.optim.Optimizer:

@@ -15,16 +15,13 @@ class Pair:
     """Part of a head as it was imaged, and as it should have been.
 
     The arrays are (y, x, z), with the slow phase-encode direction along y and white matter near 1.
-    ``weight`` is 0 outside the brain, 1 inside, and more where errors matter more.
+    ``lesions`` is what painted lesions add to the still image.
     """
 
     moved: np.ndarray
     still: np.ndarray
-    weight: np.ndarray
-
-    @cached_property
-    def brain(self) -> np.ndarray:
-        return self.weight > 0
+    brain: np.ndarray
+    lesions: np.ndarray | None = None
 
     @cached_property
     def survey(self) -> Tensor:
@@ -33,4 +30,5 @@ class Pair:
     @cached_property
     def reversed(self) -> "Pair":
         """Mirrored along the phase-encode axis."""
-        return Pair(self.moved[::-1], self.still[::-1], self.weight[::-1])
+        lesions = None if self.lesions is None else self.lesions[::-1]
+        return Pair(self.moved[::-1], self.still[::-1], self.brain[::-1], lesions)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor
 
-from mrmotion.mamoc.buffers import to_tensor
+from mrmotion.mamoc.buffers import to_array, to_tensor
 from mrmotion.training.pair import Pair
 
 # The share of the loss that a voxel outside the brain carries, beside one inside.
@@ -15,12 +16,17 @@ OUTSIDE_WEIGHT = 0.02
 
 
 class Batch(NamedTuple):
-    """One step's examples. Images are (batch, y, x, z), and ``weight`` is each voxel's share of the loss."""
+    """One step's examples. Images are (batch, y, x, z), and ``weight`` is each voxel's share of the loss.
+
+    ``lesions`` is what painted lesions add to the still image, and ``labels`` numbers them in each patch.
+    """
 
     moved: Tensor
     still: Tensor
     weight: Tensor
     survey: Tensor
+    lesions: Tensor
+    labels: Tensor
 
 
 def random_batch(rng: np.random.Generator, pairs: Sequence[Pair], shape: Sequence[int]) -> Batch:
@@ -39,8 +45,10 @@ def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
         part = np.pad(array[box], [(0, missing) for missing in sides - array[box].shape])
         return to_tensor(np.flip(part, flips).transpose(order))[None]
 
-    weight = cut(pair.weight).clamp(min=OUTSIDE_WEIGHT)
-    return Batch(cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey)
+    weight = cut(pair.brain).clamp(min=OUTSIDE_WEIGHT)
+    lesions = torch.zeros_like(weight) if pair.lesions is None else cut(pair.lesions)
+    labels = to_tensor(ndimage.label(to_array(lesions[0]))[0])[None].long()
+    return Batch(cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey, lesions, labels)
 
 
 def _brainy_box(rng: np.random.Generator, brain: np.ndarray, sides: np.ndarray) -> tuple[slice, ...]:

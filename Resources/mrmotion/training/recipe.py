@@ -20,11 +20,13 @@ class Phase:
 
     Each step takes ``batch`` patches of ``patch`` voxels, the phase-encode axis first, on each process. A
     share ``masked`` of the steps hides blocks, with a keep probability drawn for each patch from the range
-    ``keep``. A share ``real`` of the patches comes from real pairs. Each simulation gives ``reuse``
-    patches. The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
+    ``keep``. A share ``real`` of the patches comes from real pairs, and a share ``varied`` of those from
+    `varied_pair`. Each simulation gives ``reuse`` patches.
+    The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
     or ``gain``: each patch's change of PSNR, so that mild motion counts as much as severe.
-    A share ``grain`` of the simulations starts from heads that were not denoised. With ``minutes``, the
-    phase lasts that long, in however many steps.
+    A share ``grain`` of the simulations starts from heads that were not denoised. ``lesions`` is the weight
+    in the loss of each painted lesion's change of contrast. With ``minutes``, the phase lasts that long, in
+    however many steps.
     """
 
     steps: int
@@ -36,7 +38,9 @@ class Phase:
     masked: float = 1.0
     keep: tuple[float, float] = (0.0, 1.0)
     real: float = 0.0
+    varied: float = 0.0
     grain: float = 0.0
+    lesions: float = 0.0
     reuse: int = 32
     decay: float = 0.5
     mixed_precision: bool = False
@@ -52,13 +56,17 @@ class Phase:
                 "steps, batch, reuse, validate_every and the three sides of patch are counts above 0"
             )
         if len(self.keep) != 2 or not all(
-            0 <= s <= 1 for s in (self.masked, self.real, self.grain, self.decay, *self.keep)
+            0 <= s <= 1 for s in (self.masked, self.real, self.varied, self.grain, self.decay, *self.keep)
         ):
-            raise ValueError("masked, real, grain, decay and the two ends of keep lie between 0 and 1")
+            raise ValueError(
+                "masked, real, varied, grain, decay and the two ends of keep lie between 0 and 1"
+            )
         if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
             raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")
-        if not (self.learning_rate > 0 and 0 <= self.minutes < math.inf):
-            raise ValueError("learning_rate must be above 0, and minutes at least 0")
+        if not (
+            self.learning_rate > 0 and all(0 <= each < math.inf for each in (self.minutes, self.lesions))
+        ):
+            raise ValueError("learning_rate must be above 0, and minutes and lesions at least 0")
 
 
 @dataclass(frozen=True)

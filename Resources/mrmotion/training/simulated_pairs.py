@@ -61,15 +61,15 @@ def simulated_pair(
     moved = _move(rng, still, slab, axes) if motion and rng.random() > STILL_SHARE else still
 
     inner = (slice(None), slice(MARGIN, -MARGIN), slice(MARGIN, -MARGIN))
-    weight = slab.brain * (1 + slab.emphasis)
-    moved, still, weight = (np.ascontiguousarray(a.transpose(axes)[inner]) for a in (moved, still, weight))
-    brain = weight > 0
+    moved, still, brain, lesions = (
+        np.ascontiguousarray(each.transpose(axes)[inner]) for each in (moved, still, slab.brain, slab.lesions)
+    )
     if brain.mean() < 0.1:
         return simulated_pair(rng, heads, motion=motion, grain=grain, voxel_size=voxel_size)
     strength = rng.uniform(0.01, 0.6) if grainy else 1
     noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
     moved, still = _as_saved(rng, *noisy, brain)
-    return Pair(moved, still, weight)
+    return Pair(moved, still, brain, lesions * brain)
 
 
 def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[int, int, int]) -> np.ndarray:

@@ -14,6 +14,7 @@ from mrmotion.training.pair import Pair
 from mrmotion.training.patches import Batch, random_batch
 from mrmotion.training.recipe import Phase
 from mrmotion.training.simulated_pairs import simulated_pair
+from mrmotion.training.varied_pairs import varied_pair
 
 # How many simulations are in use at once. A step's patches are drawn from these, and the oldest is retired.
 POOL = 48
@@ -49,9 +50,8 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
         newest = turn * phase.batch // phase.reuse + min(turn, POOL)
         oldest = max(newest - POOL, 0)
         self._pool = {key: pair for key, pair in self._pool.items() if key[1] >= oldest}
-        real = self.examples.pairs
         pairs = [
-            real[int(rng.integers(len(real)))]
+            self._real(rng)
             if rng.random() < phase.real
             else self._simulation(lane, int(rng.integers(oldest, newest + 1)))
             for _ in range(phase.batch)
@@ -64,6 +64,10 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
             [visible_voxels(rng, phase.patch, block=self.block, keep=keep) for keep in keeps]
         )
 
+    def _real(self, rng: np.random.Generator) -> Pair:
+        pair = self.examples.pairs[int(rng.integers(len(self.examples.pairs)))]
+        return varied_pair(rng, pair) if self.phase.varied and rng.random() < self.phase.varied else pair
+
     def _simulation(self, lane: int, number: int) -> Pair:
         if (lane, number) not in self._pool:
             rng = np.random.default_rng([self.phase.seed, self.rank, lane, number, 1])
@@ -71,5 +75,5 @@ class Stream(Dataset[tuple[Batch, Tensor | None]]):
             pair = simulated_pair(
                 rng, heads, motion=self.motion, grain=self.phase.grain, voxel_size=voxel_size
             )
-            self._pool[lane, number] = pair if self.motion else Pair(pair.still, pair.still, pair.weight)
+            self._pool[lane, number] = pair if self.motion else Pair(pair.still, pair.still, pair.brain)
         return self._pool[lane, number]
