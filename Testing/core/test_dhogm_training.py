@@ -5,16 +5,17 @@ import csv
 import json
 from dataclasses import replace
 from itertools import cycle, islice
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from scipy import ndimage
 
-from mrmotion import MRMotionError, check, save_scan
+from mrmotion import MRMotionError, check, samples, save_scan
 from mrmotion.cli import evaluate_detection, train_dhogm
 from mrmotion.dhogm.error_filter import cell_means, read_strips, run_filters
-from mrmotion.dhogm.model import SHIPPED, load_model
+from mrmotion.dhogm.model import SHIPPED, load_model, save_model
 from mrmotion.evaluation.detection import mriqc_rows, person_folds, site_folds
 from mrmotion.evaluation.detection_baselines import baseline_scores
 from mrmotion.measures.ripple import find_ripple
@@ -84,7 +85,7 @@ def test_a_model_can_be_fitted_from_scratch(site, tmp_path):
 def test_a_strict_site_moves_the_verdict(head):
     """Its raters call poor what the shipped model passes."""
     base = load_model()
-    sample = measure(Case(Truth("a", "a", "", 2), head), base.filters)
+    sample = measure(Case(Truth("a", "a", "", 2), head), base.filters, base.reader)
     cleaner = replace(
         sample,
         truth=replace(sample.truth, score=1),
@@ -149,16 +150,27 @@ def test_damage_ignores_a_shift_and_measures_noise(head):
     ("change", "message"),
     [
         ({"format": "other"}, "something else"),
-        ({"version": 2}, "another version"),
+        ({"version": 3}, "another version"),
         ({"threshold_3d": float("nan")}, "not a number"),
         ({"motion_network": [{"weight": [[1]], "bias": [0]}]}, "do not fit"),
         ({"error_filters": None}, "damaged"),
+        ({"plane_reader": []}, "wrong number of layers"),
     ],
 )
 def test_a_wrong_model_file_is_refused(tmp_path, change, message):
     (tmp_path / "model.json").write_text(json.dumps(json.loads(SHIPPED.read_text()) | change))
     with pytest.raises(MRMotionError, match=message):
         load_model(tmp_path / "model.json")
+
+
+def test_a_model_file_of_version_1_gives_the_answers_that_it_gave_then(tmp_path):
+    """The file, with narrow random filters, and these numbers come from the release that wrote version 1."""
+    older = Path(__file__).parents[1] / "released" / "dhogm-1.json"
+    save_model(load_model(older), tmp_path / "again.json")
+    for path in (older, tmp_path / "again.json"):
+        result = check(samples.MOVED, model=path)
+        answers = result.p_motion, result.expected_psnr, result.dhogm.p_poor_2d, result.regions[0].score
+        assert answers == pytest.approx((0.9604, 29.1284, 0.6137, 0.5841), abs=1e-3)
 
 
 def test_evaluation_writes_every_experiment(site, tmp_path):

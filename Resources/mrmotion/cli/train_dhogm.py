@@ -22,7 +22,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--from-scratch",
         action="store_true",
-        help="fit the filters and the verdict anew, in place of adapting the shipped one; "
+        help="fit the filters, the plane reader and the verdict anew, in place of adapting the shipped one; "
         "needs --simulate, and many heads",
     )
     parser.add_argument(
@@ -30,7 +30,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         type=int,
         default=12_000,
         metavar="N",
-        help="of training the filters from scratch (default: %(default)s)",
+        help="of the filters, from scratch; the plane reader gets its share (default: %(default)s)",
     )
     parser.set_defaults(run=run, parser=parser)
 
@@ -76,7 +76,8 @@ def run(args: argparse.Namespace) -> int:
         model = fit_model(scans, cases, name=args.output.stem, steps=args.steps)
     else:
         base = load_model()
-        model = adapt_model(base, [measure(case, base.filters) for case in cases], name=args.output.stem)
+        samples = [measure(case, base.filters, base.reader) for case in cases]
+        model = adapt_model(base, samples, name=args.output.stem)
     save_model(model, args.output)
     if min(model.recipe["good"], model.recipe["poor"]) < ENOUGH:
         print(f"With under {ENOUGH} good or poor cases, expect little from this fit.", file=sys.stderr)

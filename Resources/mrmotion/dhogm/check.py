@@ -33,7 +33,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
     # The published method shares nothing with ours, so a second core can take it.
     with ThreadPoolExecutor(1) as pool:
         pending = pool.submit(published_features, head)
-        evidence = gather_evidence(head, model.filters)
+        evidence = gather_evidence(head, model.filters, model.reader)
         p_motion, psnr, grade = model.judge.decide(evidence.values)
         regions, motion_map = score_regions(head, evidence, model.filters, p_motion, psnr)
     features = pending.result()

@@ -11,17 +11,19 @@ from scipy import ndimage
 
 from mrmotion.dhogm.error_filter import Readings, read_strips
 from mrmotion.dhogm.network import Network
+from mrmotion.dhogm.plane_reader import reader_inputs, run_reader
 from mrmotion.measures.bands import plane_frequencies
 from mrmotion.measures.encoding import Encoding, Line, encoding_along, find_lines
 from mrmotion.measures.noise import noise_level
+from mrmotion.measures.planes import sum_planes
 from mrmotion.measures.ripple import Ripple, find_ripple
 from mrmotion.scans.head import Head
 
-SIGNS = ("odds", "error", "echo", "band_height", "band_spread")
+SIGNS = ("odds", "error", "echo", "band_height", "band_spread", "plane_odds", "plane_error")
 NAMES = (*SIGNS, *(f"{sign}_across" for sign in SIGNS), "robust_dhogm", "noise", "voxel_side")
 SAMPLES = 60_000
-# The weight of a line's echo, beside the filters' odds, in choosing the axis.
-ECHO_WEIGHT = 1.0
+# These signs are added to choose the axis.
+TELL_AXIS = np.isin(SIGNS, ["odds", "echo", "plane_odds"])
 # Bands fade from about so many cycles a voxel. Finer ones do little harm, and resampling leaves its own.
 FINEST_BAND = 0.33
 
@@ -36,24 +38,25 @@ class Evidence:
     ripple: Ripple
 
 
-def gather_evidence(head: Head, filters: Network) -> Evidence:
+def gather_evidence(head: Head, filters: Network, reader: Network) -> Evidence:
     ripple, noise = find_ripple(head), noise_level(head)
     lines = find_lines(ripple)
     readings = [read_strips(filters, ripple, axis) for axis in range(3)]
-    signs = np.array([_signs(*each) for each in zip(readings, lines, ripple.spacing, strict=True)])
-    axis = int(np.argmax(signs[:, 0] + ECHO_WEIGHT * signs[:, SIGNS.index("echo")]))
+    planes, _ = run_reader(reader, reader_inputs(sum_planes(ripple, [line.likeliest for line in lines])))
+    signs = np.array([_signs(*each) for each in zip(readings, lines, planes, ripple.spacing, strict=True)])
+    axis = int(np.argmax(signs @ TELL_AXIS))
     general = [_robust_dhogm(_smooth_slopes(ripple)), np.log(noise + 0.003), np.log(ripple.spacing).mean()]
     values = np.concatenate([signs[axis], np.delete(signs, axis, 0).mean(axis=0), general])
     return Evidence(values, encoding_along(lines[axis]), noise, ripple)
 
 
-def _signs(readings: Readings, line: Line, side: float) -> list[float]:
+def _signs(readings: Readings, line: Line, planes: np.ndarray, side: float) -> list[float]:
     """In the order of `SIGNS`. Each size is added to its own floor of chance before the logarithm."""
     weights = np.exp(-((plane_frequencies(line.departure) * max(side, 1) / FINEST_BAND) ** 4))
     # A real band is wider than one plane. Real motion mostly raises it, and simulated motion lowers it.
     height = np.abs(weights * ndimage.uniform_filter1d(line.departure, 2)).max()
     sizes = [line.echo + 0.05, height + 0.02, np.average(np.abs(line.departure), weights=weights) + 0.003]
-    return [readings.mean_odds, readings.mean_level, *np.log(sizes)]
+    return [readings.mean_odds, readings.mean_level, *np.log(sizes), *planes]
 
 
 def _smooth_slopes(ripple: Ripple) -> np.ndarray:

@@ -8,8 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from mrmotion.dhogm.error_filter import CHANNELS, WINDOWS
+from mrmotion.dhogm import error_filter, plane_reader
 from mrmotion.dhogm.evidence import NAMES
+from mrmotion.dhogm.migration import from_version_1
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
 from mrmotion.dhogm.verdict import Judge
@@ -17,7 +18,7 @@ from mrmotion.errors import MRMotionError
 from mrmotion.scans.files import PathLike, atomic_write
 
 FORMAT = "mrmotion-dhogm"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 5_000_000
 SHIPPED = Path(__file__).parents[1] / "models" / "dhogm.json"
 
@@ -29,6 +30,7 @@ class Model:
     name: str
     published: PublishedRule
     filters: Network
+    reader: Network
     judge: Judge
     recipe: dict[str, Any]
 
@@ -56,6 +58,7 @@ def save_model(model: Model, path: PathLike) -> None:
         "psnr_network": model.judge.psnr.to_json(),
         "severe_below": model.judge.severe_below,
         "error_filters": model.filters.to_json(),
+        "plane_reader": model.reader.to_json(),
     }
     entries = (f"{json.dumps(key)}: {json.dumps(value, allow_nan=False)}" for key, value in content.items())
     with atomic_write(path) as temporary:
@@ -74,6 +77,8 @@ def _read(path: Path) -> Model:
         content = json.loads(path.read_bytes())
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise ValueError("it holds something else")
+        if content["version"] == 1:
+            content = from_version_1(content)
         if content["version"] != VERSION or tuple(content["evidence"]) != NAMES:
             raise ValueError("another version of MRMotion wrote it")
         threshold, severe_below = float(content["threshold_3d"]), float(content["severe_below"])
@@ -83,13 +88,15 @@ def _read(path: Path) -> Model:
         motion, psnr = (
             Network.from_json(content[key], len(NAMES), [1]) for key in ("motion_network", "psnr_network")
         )
-        filters = Network.from_json(content["error_filters"], CHANNELS, WINDOWS, outputs=2)
-        return Model(
-            str(content["name"]), rule, filters, Judge(motion, psnr, severe_below), dict(content["recipe"])
+        filters, reader = (
+            Network.from_json(content[key], kind.CHANNELS, kind.WINDOWS, outputs=2)
+            for key, kind in (("error_filters", error_filter), ("plane_reader", plane_reader))
         )
+        judge = Judge(motion, psnr, severe_below)
+        return Model(str(content["name"]), rule, filters, reader, judge, dict(content["recipe"]))
     except OSError as error:
         raise MRMotionError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from error
-    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         cause = error if type(error) is ValueError else "it is damaged, or not JSON"
         raise MRMotionError(
             f"{path} is not a model for checking motion: {cause}. Make one with `mrmotion train dhogm`."

@@ -49,7 +49,7 @@ class Row:
 
 def run_trial(case: Case, model: Model) -> Trial:
     start = time.process_time()
-    sample = measure(case, model.filters)
+    sample = measure(case, model.filters, model.reader)
     seconds = time.process_time() - start
     return Trial(sample, baseline_scores(case.head), seconds)
 

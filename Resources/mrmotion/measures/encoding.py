@@ -49,6 +49,15 @@ class Line:
     echo: float
     departure: np.ndarray
 
+    @property
+    def found(self) -> bool:
+        return bool(self.echo > FOUND)
+
+    @property
+    def likeliest(self) -> np.ndarray:
+        """The direction if its echo gave it away, and otherwise the axis itself."""
+        return self.direction if self.found else np.eye(3)[self.axis]
+
 
 def find_encoding(head: Head) -> Encoding:
     """Find the direction, on any axis and tilted by up to 24 degrees, to about a degree.
@@ -58,14 +67,14 @@ def find_encoding(head: Head) -> Encoding:
     lines = find_lines(find_ripple(head))
     best = max(lines, key=lambda line: line.echo)
     # With nothing to go by, take front to back, as most protocols do.
-    return encoding_along(best if best.echo > FOUND else lines[1])
+    return encoding_along(best if best.found else lines[1])
 
 
 def encoding_along(line: Line) -> Encoding:
-    found = bool(line.echo > FOUND)
-    x, y, z = (line.direction if found else np.eye(3)[line.axis]).tolist()
+    x, y, z = line.likeliest.tolist()
     tilt = float(np.degrees(np.arccos(max(x, y, z))))
-    return Encoding((x, y, z), line.axis, AXIS_NAMES[line.axis], tilt, found, band_profile(line.departure))
+    profile = band_profile(line.departure)
+    return Encoding((x, y, z), line.axis, AXIS_NAMES[line.axis], tilt, line.found, profile)
 
 
 def find_lines(ripple: Ripple) -> list[Line]:

@@ -50,10 +50,13 @@ class Ripple:
         )
         return tuple(np.meshgrid(*axes, indexing="ij", sparse=True))
 
+    def transform(self, values: np.ndarray) -> np.ndarray:
+        """A half spectrum, scaled so that its mean power is the values' mean square inside."""
+        return fft.rfftn(values, self.padded) / np.float32(np.sqrt(np.count_nonzero(self.inside)))
+
     @cached_property
     def spectrum(self) -> np.ndarray:
-        """The force's half spectrum, scaled so that its mean power is the force's mean square."""
-        return fft.rfftn(self.force, self.padded) / np.float32(np.sqrt(np.count_nonzero(self.inside)))
+        return self.transform(self.force)
 
     @cached_property
     def power(self) -> np.ndarray:

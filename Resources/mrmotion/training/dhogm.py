@@ -31,9 +31,11 @@ LOYALTY = 2.0
 ENOUGH_TO_GRADE = 5
 # The filters learn from at most so many heads, which are all held in memory.
 MOST_HEADS = 64
+# For each of the filters' steps, the plane reader gets so many simulated brains, and so many steps.
+BRAINS_A_STEP, READER_STEPS_A_STEP = 2 / 3, 1 / 2
 # A few hundred cases bear out only these numbers. The others' weights are held so many times nearer to 0.
-TELL_MOTION = ("odds", "band_height", "band_spread", "voxel_side")
-TELL_DAMAGE = ("error", "band_spread", "voxel_side")
+TELL_MOTION = ("odds", "plane_odds", "band_height", "band_spread", "voxel_side")
+TELL_DAMAGE = ("error", "plane_error", "voxel_side")
 RESTRAINT = 10
 
 
@@ -46,15 +48,18 @@ class Sample:
     evidence: np.ndarray
 
 
-def measure(case: Case, filters: Network) -> Sample:
-    return Sample(case.truth, published_features(case.head), gather_evidence(case.head, filters).values)
+def measure(case: Case, filters: Network, reader: Network) -> Sample:
+    evidence = gather_evidence(case.head, filters, reader)
+    return Sample(case.truth, published_features(case.head), evidence.values)
 
 
 def fit_model(scans: Iterable[Case], cases: Iterable[Case], *, name: str, steps: int) -> Model:
-    """Fit everything anew: the filters on the good ``scans``, and the rest on simulated ``cases``."""
+    """Fit everything anew: the two networks on the good ``scans``, and the rest on simulated ``cases``."""
     from mrmotion.training.anatomy import Anatomy
     from mrmotion.training.dhogm_filter import fit_filters
     from mrmotion.training.dhogm_lessons import lessons
+    from mrmotion.training.dhogm_reader import fit_reader
+    from mrmotion.training.dhogm_volumes import spectra
 
     anatomies = list(islice((Anatomy(case.head) for case in scans if case.truth.score == 1), MOST_HEADS))
     if not anatomies:
@@ -63,12 +68,18 @@ def fit_model(scans: Iterable[Case], cases: Iterable[Case], *, name: str, steps:
         filters = fit_filters(
             lessons(anatomies, np.random.default_rng(0)), steps, report=lambda _: bar.update()
         )
-    del anatomies
-    return fit_rules(filters, [measure(case, filters) for case in cases], name=name, steps=steps)
+    count = round(BRAINS_A_STEP * steps)
+    brains = tqdm(islice(spectra(anatomies, np.random.default_rng(0)), count), "Brains", count, disable=None)
+    reader = fit_reader(brains, round(READER_STEPS_A_STEP * steps))
+    del anatomies, brains
+    samples = [measure(case, filters, reader) for case in cases]
+    return fit_rules(filters, reader, samples, name=name, steps=steps)
 
 
-def fit_rules(filters: Network, samples: Sequence[Sample], *, name: str, steps: int) -> Model:
-    """The published rule and our verdict, for ``samples`` that these filters measured."""
+def fit_rules(
+    filters: Network, reader: Network, samples: Sequence[Sample], *, name: str, steps: int
+) -> Model:
+    """The published rule and our verdict, for ``samples`` that these two networks measured."""
     recipe = _describe(samples) | {"filter_steps": steps}
     truths, evidence = [s.truth for s in samples], np.array([s.evidence for s in samples])
     # The published score moves with the voxel size, so its rule is fitted to the finest scans.
@@ -76,7 +87,7 @@ def fit_rules(filters: Network, samples: Sequence[Sample], *, name: str, steps: 
     finest = [sample for sample, side in zip(samples, sides, strict=True) if side < sides.min() + 0.3]
     both = {sample.truth.score > 1 for sample in _plain(finest)} == {False, True}
     return Model(
-        name, fit_published(finest if both else samples), filters, fit_judge(truths, evidence), recipe
+        name, fit_published(finest if both else samples), filters, reader, fit_judge(truths, evidence), recipe
     )
 
 
@@ -89,7 +100,7 @@ def adapt_model(base: Model, samples: Sequence[Sample], *, name: str) -> Model:
     if min(np.sum(scores == 2), np.sum(scores == 3)) >= ENOUGH_TO_GRADE:
         psnr = np.array([judge.decide(values)[1] for values in evidence[scores > 1]])
         judge = replace(judge, severe_below=-youden_threshold(-psnr, scores[scores > 1] == 3))
-    return Model(name, fit_published(samples), base.filters, judge, recipe)
+    return Model(name, fit_published(samples), base.filters, base.reader, judge, recipe)
 
 
 def youden_threshold(scores: np.ndarray, poor: np.ndarray) -> float:

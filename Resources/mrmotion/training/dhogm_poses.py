@@ -42,7 +42,7 @@ def random_poses(rng: np.random.Generator, anatomy: Anatomy) -> Poses:
     """A strip along any axis, of the head at another size and age, in other voxels."""
     slow = int(rng.choice(3, p=[0.27, 0.46, 0.27]))
     normal, across = rng.permutation([axis for axis in range(3) if axis != slow])
-    axes, (spacing, zoom) = [normal, slow, across], _voxels(rng, anatomy)
+    axes, (spacing, zoom) = [normal, slow, across], random_voxels(rng, anatomy)
     shape = np.array([ROOM[0], 208 if (spacing * zoom)[slow] < 1.5 else 144, ROOM[1]])
     slab = anatomy.slab(
         rng, shape[np.argsort(axes)], spacing * zoom, whole_axis=slow, grainy=rng.random() < 0.6
@@ -63,7 +63,7 @@ def random_poses(rng: np.random.Generator, anatomy: Anatomy) -> Poses:
     return Poses(fft.fft(views.transpose(0, 2, 1, 3), axis=1), brain[strip][1], float(spacing[slow]), blur)
 
 
-def _voxels(rng: np.random.Generator, anatomy: Anatomy) -> tuple[np.ndarray, float]:
+def random_voxels(rng: np.random.Generator, anatomy: Anatomy) -> tuple[np.ndarray, float]:
     """A voxel's sides, and how many times smaller than life the head is made."""
     if anatomy.spacing.min() > 1.5:
         # Shrunk, coarse heads lend their many anatomies to finer voxels.
@@ -81,33 +81,38 @@ def _views(
     rng: np.random.Generator, image: np.ndarray, strip: tuple[slice, ...], slab: Slab, axes: list[int]
 ) -> np.ndarray:
     """The strip in each pose: (pose, slice, row, column)."""
-    poses, pivot = _curve(rng, slab.brain_centre)
-    turns = Rotation.from_rotvec(poses[:, :3], degrees=True).as_matrix()
-    offsets = (poses[:, 3:] + pivot - turns @ pivot)[:, axes]
-    # grid_sample takes each axis from -1 to 1, and the last axis first.
-    reach = (np.array(image.shape) - 1) / 2 * slab.spacing[axes]
-    matrices = turns[:, axes][:, :, axes] * reach / reach[:, None]
-    lines = [
-        np.linspace(-1, 1, n, dtype=np.float32)[part] for n, part in zip(image.shape, strip, strict=True)
-    ]
-    points = np.stack(np.broadcast_arrays(*np.ix_(*lines), np.float32(1)), axis=-1)
-    mappings = np.concatenate([matrices, (offsets / reach)[..., None]], axis=2)[:, ::-1].astype(np.float32)
-    grid = torch.from_numpy(points.reshape(-1, 4) @ mappings.transpose(0, 2, 1))
-
-    # Linear interpolation blurs. A scanner does not, so that is mostly undone; other simulators leave it in.
-    sharpness = 0.11 * (rng.random() < 0.8)
-    kernel = [-sharpness, 1 + 2 * sharpness, -sharpness]
-    sharp = apply_per_axis(image, [ndimage.convolve1d(np.eye(n, dtype="f4"), kernel) for n in image.shape])
-    views = torch.nn.functional.grid_sample(
-        torch.from_numpy(sharp)[None, None], grid[None, None], padding_mode="reflection", align_corners=True
-    ).numpy()
-    views = views.reshape(len(STOPS), *points.shape[:3])
+    mappings = random_curve(rng, slab.brain_centre, axes)
+    # A scanner does not blur as interpolation does, but other simulators leave that in.
+    views = posed(sharpened(image, 0.11 * (rng.random() < 0.8)), slab.spacing[axes], mappings, strip)
     views[len(STOPS) // 2] = image[strip]
     return views
 
 
-def _curve(rng: np.random.Generator, brain_centre: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Poses as in a `Trajectory`, of a nod, a slide or any movement; and their pivot."""
+def sharpened(image: np.ndarray, amount: float) -> np.ndarray:
+    """An ``amount`` of 0.11 makes up for most of the blur of a linear interpolation."""
+    kernel = [-amount, 1 + 2 * amount, -amount]
+    return apply_per_axis(image, [ndimage.convolve1d(np.eye(n, dtype="f4"), kernel) for n in image.shape])
+
+
+def posed(
+    image: np.ndarray, spacing: np.ndarray, mappings: np.ndarray, part: tuple[slice, ...] = np.s_[:, :, :]
+) -> np.ndarray:
+    """``part`` of an image, read linearly through each 3x4 mapping of millimetres from its centre."""
+    # grid_sample takes each axis from -1 to 1, and the last axis first.
+    reach = (np.array(image.shape) - 1) / 2 * spacing
+    mappings = (mappings * np.append(reach, 1) / reach[:, None])[:, ::-1].astype(np.float32)
+    lines = [np.linspace(-1, 1, n, dtype=np.float32)[side] for n, side in zip(image.shape, part, strict=True)]
+    points = np.stack(np.broadcast_arrays(*np.ix_(*lines), np.float32(1)), axis=-1)
+    grid = torch.from_numpy(points.reshape(-1, 4) @ mappings.transpose(0, 2, 1))
+    volume = torch.from_numpy(np.ascontiguousarray(image, np.float32))[None, None]
+    views = torch.nn.functional.grid_sample(
+        volume, grid[None, None], padding_mode="reflection", align_corners=True
+    )
+    return views.numpy().reshape(len(mappings), *points.shape[:3])
+
+
+def random_curve(rng: np.random.Generator, brain_centre: np.ndarray, axes: list[int]) -> np.ndarray:
+    """The mappings of a nod, a slide or any movement at each of the `STOPS`, in the order of ``axes``."""
     heading, bend = rng.normal(size=(2, 6)) * SHIFT_SPREAD
     kind = rng.random()
     if kind < 0.4:
@@ -117,4 +122,7 @@ def _curve(rng: np.random.Generator, brain_centre: np.ndarray) -> tuple[np.ndarr
     poses = np.outer(STOPS, heading / np.linalg.norm(heading)) + np.outer(np.abs(STOPS), bend) * rng.uniform(
         0, 0.5
     )
-    return poses, brain_centre + rng.uniform([-5, -60, -80], [5, 0, -10]) * (rng.random() < 0.7)
+    pivot = brain_centre + rng.uniform([-5, -60, -80], [5, 0, -10]) * (rng.random() < 0.7)
+    turns = Rotation.from_rotvec(poses[:, :3], degrees=True).as_matrix()
+    offsets = poses[:, 3:] + pivot - turns @ pivot
+    return np.concatenate([turns[:, axes][:, :, axes], offsets[:, axes, None]], axis=2)

@@ -5,7 +5,7 @@ from scipy import fft
 
 from mrmotion.simulation.trajectory import PATTERNS
 from mrmotion.training.dhogm_poses import STOPS, WIDTH, Poses
-from mrmotion.training.dhogm_scanners import blurring, random_filter
+from mrmotion.training.dhogm_scanners import blurring, random_filter, unfolded_noise
 
 # The brain's 99th percentile, in white matter.
 PEAK = 1.12
@@ -28,17 +28,20 @@ def image_strip(
 ) -> tuple[np.ndarray, float]:
     """Layers of three still slices, three moved ones, the error and the brain; and the rows' spacing."""
     stop = len(STOPS) // 2 + rng.choice([-1, 0, 1], p=[0.15, 0.7, 0.15])
-    rest = poses.spectra[stop]
-    change = _move(rng, poses, track, STOPS[stop]) - rest
-    both = fft.ifft([rest, rest + (_unfold(rng, change) if rng.random() < 0.35 else change)], axis=1)
+    both = fft.ifft([poses.spectra[stop], moved_spectrum(rng, poses, track, stop)], axis=1)
     both = np.abs(both if rng.random() < 0.8 else both.real).transpose(0, 2, 1, 3).copy()
     both *= np.float32(np.exp(rng.normal(0, 0.04)))
-    error = _error(both[0], both[1], poses.inside)
+    error = slice_error(both[0], both[1], poses.inside)
     return np.concatenate([*_scan(rng, both, poses, noise), [error, poses.inside]]), poses.side
 
 
+def moved_spectrum(rng: np.random.Generator, poses: Poses, track: np.ndarray, stop: int) -> np.ndarray:
+    """What the scanner reconstructs, had the head followed a track from one of the `STOPS`."""
+    moved, rest = _move(rng, poses, track, STOPS[stop]), poses.spectra[stop]
+    return rest + _unfold(rng, moved - rest) if rng.random() < 0.35 else moved
+
+
 def _move(rng: np.random.Generator, poses: Poses, track: np.ndarray, rest: float) -> np.ndarray:
-    """The strip's spectrum, had the head followed a track from the pose at ``rest``."""
     frequency = fft.fftfreq(poses.spectra.shape[1])
     time = 0.5 + frequency * rng.choice([-1, 1]) * rng.uniform(0.75, 1)
     if rng.random() < 0.12:  # Centric order, or a simulator that keeps the spectrum symmetric.
@@ -70,7 +73,7 @@ def _unfold(rng: np.random.Generator, error: np.ndarray) -> np.ndarray:
     return np.where(skipped[:, None, None], filled.astype(np.complex64), error)
 
 
-def _error(still: np.ndarray, moved: np.ndarray, inside: np.ndarray) -> np.ndarray:
+def slice_error(still: np.ndarray, moved: np.ndarray, inside: np.ndarray) -> np.ndarray:
     """In the middle slice, less the small rigid shift and the gain that motion leaves."""
     middle, along = still[1], np.linspace(-1, 1, len(inside), dtype=np.float32)[:, None]
     basis = np.array([middle, *np.gradient(middle), still[2] - still[0]]) * inside
@@ -88,11 +91,8 @@ def _scan(rng: np.random.Generator, images: np.ndarray, poses: Poses, noise: np.
     if rng.random() < 0.7:
         top, left = rng.integers(len(noise) - rows), rng.integers(noise.shape[2] - WIDTH)
         grain = noise[top : top + rows, :, left : left + WIDTH] * np.float32(0.06 * rng.random() ** 1.5)
-        if rng.random() < 0.25:  # Parallel imaging is less noisy in its fully sampled centre.
-            gains = np.where(
-                np.abs(fft.fftfreq(rows)) < rng.uniform(0.04, 0.08), np.float32(0.6), np.float32(1)
-            )
-            grain = fft.ifft(fft.fft(grain, axis=0) * gains[:, None, None], axis=0)
+        if rng.random() < 0.25:
+            grain = unfolded_noise(rng, grain)
         real, imaginary = (part.swapaxes(0, 1) for part in (blurring(3, poses.blur) @ grain.real, grain.imag))
         images = np.sqrt((images + real) ** 2 + imaginary**2)
     along, across = (random_filter(rng, n, poses.side, poses.blur) for n in (rows, WIDTH))
