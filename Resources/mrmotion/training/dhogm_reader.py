@@ -15,15 +15,16 @@ from mrmotion.dhogm.plane_reader import CHANNELS, WINDOWS, reader_inputs, run_re
 from mrmotion.measures.planes import PLANES, RINGS
 from mrmotion.training.dhogm_volumes import Spectrum
 
-WIDTHS = (CHANNELS, 24, 24, 32, 32, 32, 2)
+WIDTHS = (CHANNELS, 32, 32, 40, 40, 32, 2)
 BATCH = 16
 LEARNING_RATE = 3e-3
-WEIGHT_DECAY = 0.1
+# With less, the reader learns the few heads by heart, and raises false alarms on others.
+WEIGHT_DECAY = 0.5
 # A brain this near its still self, in dB, is as much still as moved: no real head is perfectly still.
 BORDERLINE = 38.0
 # A mean square error that two planes can add unseen.
 SLIGHT = 4e-6
-PLANE_WEIGHT = 2.0
+PLANE_WEIGHT = 4.0
 # Mirroring every axis conjugates the spectrum, which changes the sign of the fourth curve and its departure.
 _CONJUGATE = torch.tensor([-1 if channel // RINGS.size in (3, 7) else 1 for channel in range(CHANNELS)])
 

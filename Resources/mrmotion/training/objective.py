@@ -43,7 +43,7 @@ def fading(prediction: Tensor, batch: Batch) -> Tensor:
 
     def each_lesion(image: Tensor) -> Tensor:
         totals = image.new_zeros(len(labels), int(labels.max()) + 1)
-        return totals.scatter_add(1, labels, (image * batch.lesions).flatten(1))
+        return totals.scatter_add(1, labels, (image * batch.outlines).flatten(1))
 
     return each_lesion(batch.still - prediction) / (each_lesion(batch.lesions) + SLIGHT)
 

@@ -13,12 +13,15 @@ from mrmotion.training.pair import Pair
 
 # The share of the loss that a voxel outside the brain carries, beside one inside.
 OUTSIDE_WEIGHT = 0.02
+# A lesion's contrast is with the mean of a cube of so many voxels a side.
+SURROUNDINGS = 5
 
 
 class Batch(NamedTuple):
     """One step's examples. Images are (batch, y, x, z), and ``weight`` is each voxel's share of the loss.
 
-    ``lesions`` is what painted lesions add to the still image, and ``labels`` numbers them in each patch.
+    ``lesions`` is what painted lesions add to the still image, and ``outlines`` is the same less its local
+    mean, which weighs each against its surroundings. ``labels`` numbers them, surroundings and all.
     """
 
     moved: Tensor
@@ -26,6 +29,7 @@ class Batch(NamedTuple):
     weight: Tensor
     survey: Tensor
     lesions: Tensor
+    outlines: Tensor
     labels: Tensor
 
 
@@ -47,8 +51,16 @@ def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
 
     weight = cut(pair.brain).clamp(min=OUTSIDE_WEIGHT)
     lesions = torch.zeros_like(weight) if pair.lesions is None else cut(pair.lesions)
-    labels = to_tensor(ndimage.label(to_array(lesions[0]))[0])[None].long()
-    return Batch(cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey, lesions, labels)
+    return Batch(
+        cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey, lesions, *_outlined(lesions)
+    )
+
+
+def _outlined(lesions: Tensor) -> tuple[Tensor, Tensor]:
+    painted = to_array(lesions[0])
+    outlines = painted - ndimage.uniform_filter(painted, SURROUNDINGS)
+    labels = ndimage.maximum_filter(ndimage.label(painted)[0], SURROUNDINGS)
+    return to_tensor(outlines)[None], to_tensor(labels)[None].long()
 
 
 def _brainy_box(rng: np.random.Generator, brain: np.ndarray, sides: np.ndarray) -> tuple[slice, ...]:
