@@ -2,8 +2,8 @@
 
 Usage: python Testing/benchmarks/correction.py DATA PART... [--model FILE] [--only TEXT] [--pictures FOLDER]
 
-DATA holds manifest.tsv and the scans. The parts are nods, torchio, grids, still, lesions and settings. The
-torchio part needs TorchIO. The figures on real motion come from `mrmotion evaluate correction`.
+DATA holds manifest.tsv and the scans. The parts are nods, torchio, grids, still, lesions, real and settings.
+The torchio part needs TorchIO. The gains on real motion come from `mrmotion evaluate correction`.
 """
 
 import argparse
@@ -153,18 +153,40 @@ def new_spots(name, still, moved, result):
     print(f"{name}: {false} false spots when moved, {left} when corrected, of which {made} new", flush=True)
 
 
+def lesion_labels(rng, head):
+    """24 balls in deep white matter, 3 and 5 mm across by turns."""
+    scan = head.scan
+    deep = ndimage.minimum_filter(head.mask & (scan.voxels > 0.8 * head.white_matter), 7)
+    places = rng.permutation(12 * np.argwhere(deep[::12, ::12, ::12]))[:24]
+    labels = np.zeros(scan.shape, np.int32)
+    offsets = np.argwhere(np.ones((7, 7, 7))) - 3
+    for number, place in enumerate(places, start=1):
+        ball = offsets[np.linalg.norm(offsets * scan.spacing, axis=1) <= (1.6, 2.5)[number % 2]]
+        labels[tuple((place + ball).T)] = number
+    return labels
+
+
+def darkened(scan, labels):
+    return scan.with_voxels(scan.voxels * np.where(labels, 0.85, 1).astype(np.float32))
+
+
+def real():
+    """Lesions painted into scans that really moved. That can only be done after the motion."""
+    for folder in sorted(args.data.glob(f"mr-art/sub-*{args.only}*/anat")):
+        head, resting = (examine(*folder.glob(f"*{kind}*.nii.gz")) for kind in ("headmotion2", "standard"))
+        labels = lesion_labels(np.random.default_rng(0), head)
+        moved = darkened(head.scan, labels)
+        still = darkened(moved.with_voxels(reference_for(head, resting.scan).still), labels)
+        result = mrmotion.correct(moved, model=args.model)
+        contrast_kept(folder.parent.name, labels, still, moved, result.corrected)
+        new_spots(folder.parent.name, still, moved, result)
+
+
 def lesions():
     rng = np.random.default_rng(0)
     for name, scan in [*unseen("heads/trio"), *unseen("heads/aomic2")]:
-        head = examine(scan)
-        deep = ndimage.minimum_filter(head.mask & (scan.voxels > 0.8 * head.white_matter), 7)
-        places = rng.permutation(12 * np.argwhere(deep[::12, ::12, ::12]))[:24]
-        labels = np.zeros(scan.shape, np.int32)
-        offsets = np.argwhere(np.ones((7, 7, 7))) - 3
-        for number, place in enumerate(places, start=1):
-            ball = offsets[np.linalg.norm(offsets * scan.spacing, axis=1) <= (1.6, 2.5)[number % 2]]
-            labels[tuple((place + ball).T)] = number
-        painted = scan.with_voxels(scan.voxels * np.where(labels, 0.85, 1).astype(np.float32))
+        labels = lesion_labels(rng, examine(scan))
+        painted = darkened(scan, labels)
         moved = simulate(painted, seed=5, severity=3.0)
         result = row(f"{name} painted", moved, painted)
         contrast_kept(name, labels, painted, moved, result.corrected)
@@ -212,4 +234,4 @@ def settings():
 
 
 for part in args.parts:
-    {each.__name__: each for each in (nods, torchio, grids, still, lesions, settings)}[part]()
+    {each.__name__: each for each in (nods, torchio, grids, still, lesions, real, settings)}[part]()

@@ -19,7 +19,7 @@ from mrmotion.mamoc.model_file import Model, load_model, save_model
 from mrmotion.mamoc.network import Mamoc
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import SHIPPED_MODEL
-from mrmotion.mamoc.spots import sparing_spots
+from mrmotion.mamoc.spots import sparing_spots, without_new_spots
 from mrmotion.mamoc.tokens import fold, fold_images, unfold, unfold_images
 from mrmotion.scans.head import Head
 from mrmotion.training.recipe import load_recipe
@@ -130,7 +130,7 @@ def test_a_model_file_comes_back_whole(image, tmp_path):
     ("description", "cause"),
     [
         (None, "not a model"),
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({"version": 1, "network": {"width": 10**6}}, "damaged"),
     ],
 )
@@ -183,3 +183,15 @@ def test_a_faded_spot_is_spared_and_a_removed_ripple_is_not():
         artifact = artifact.astype("f4")
         left = artifact + sparing_spots(1 + artifact, -artifact / 2, np.ones(y.shape, bool), 1.0)
         assert least < (left * artifact).sum() / (artifact**2).sum() < most
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_a_spot_may_be_restored_but_not_drawn_from_nothing(sign):
+    spot = (sign * 0.2 * (((np.indices((24, 24, 24)) - 12) ** 2).sum(axis=0) <= 2.6)).astype("f4")
+
+    def drawn(hint):
+        change = without_new_spots(1 + hint * spot, (1 - hint) * spot, np.ones(spot.shape, bool), 1.0)
+        return hint + change[12, 12, 12] / spot[12, 12, 12]
+
+    assert drawn(0) * 0.2 < 0.15  # fainter than the faintest lesion that counts
+    assert drawn(0.6) == pytest.approx(1, abs=0.01)

@@ -48,7 +48,7 @@ class Inference:
     are brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found
     and laid along the network's first axis; without, that axis runs back to front. With ``rejoin``, lasting
     changes of pose are undone before the network runs. With ``spare_spots``, it may not fade small
-    dark spots in white matter.
+    dark spots in white matter, and with ``forbid_spots`` it may not draw new ones.
     """
 
     passes: int = 1
@@ -58,6 +58,7 @@ class Inference:
     untilt: bool = True
     rejoin: bool = False
     spare_spots: bool = False
+    forbid_spots: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.passes, int) and 1 <= self.passes <= 64):

@@ -17,7 +17,7 @@ from mrmotion.mamoc.model_file import Model, load_model
 from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
-from mrmotion.mamoc.spots import sparing_spots
+from mrmotion.mamoc.spots import sparing_spots, without_new_spots
 from mrmotion.mamoc.strength import strength
 from mrmotion.scans.files import PathLike
 from mrmotion.scans.geometry import orient_like, smooth
@@ -135,9 +135,11 @@ def repair(
         return [to_array(each) for each in predict(network, image, brain, step=step, **options)]
 
     results = [run(inference) for inference in runs]
-    change = results[0][0]
+    change, spacing = results[0][0], float(frame.to_mm.diagonal().mean())
     if model.inference.spare_spots:
-        change = sparing_spots(rejoined, change, frame.brain, float(frame.to_mm.diagonal().mean()))
+        change = sparing_spots(rejoined, change, frame.brain, spacing)
+    if model.inference.forbid_spots:
+        change = without_new_spots(rejoined, change, frame.brain, spacing)
     change += rejoined - acquired
     change *= head.white_matter * strength(p_motion, float(np.sqrt(np.mean(change[frame.brain] ** 2))))
     # What defacing or stripping has set to zero stays so.

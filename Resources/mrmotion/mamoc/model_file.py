@@ -18,7 +18,8 @@ from mrmotion.mamoc.preprocessing import Preprocessing
 from mrmotion.mamoc.result import SHIPPED_MODEL
 from mrmotion.scans.files import PathLike, atomic_write
 
-FORMAT_VERSION = 1
+# Version 2 added keys with defaults, so version 1 is read the same way.
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
