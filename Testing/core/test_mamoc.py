@@ -1,6 +1,7 @@
 import json
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,6 +142,14 @@ def test_a_foreign_model_file_is_refused(description, cause, tmp_path):
     )
     with pytest.raises(MRMotionError, match=cause):
         load_model(path)
+
+
+def test_a_model_file_of_version_1_runs_as_it_did():
+    """The file, with small random weights, and this number come from the release that wrote version 1."""
+    model = load_model(Path(__file__).parents[1] / "released" / "mamoc-1.safetensors")
+    assert model.inference == Inference(rejoin=True, spare_spots=True, forbid_spots=False)
+    image = torch.arange(1024.0).sin().view(1, 16, 8, 8) / 10 + 1
+    assert (model.network(image) - image).square().mean().sqrt().item() == pytest.approx(0.0030247, rel=1e-3)
 
 
 def test_a_pickle_is_not_opened(tmp_path):
