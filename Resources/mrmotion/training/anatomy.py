@@ -1,5 +1,6 @@
 """Many heads from few: a random slab of one, at another size and contrast, with lesions painted in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +41,10 @@ class Anatomy:
         self.image[core] = _quieter(self.image[core], self.brain[core])
         self.spacing = head.scan.spacing
         self.points = 4 * np.argwhere(self.brain[::4, ::4, ::4])
+
+    @property
+    def coarse(self) -> bool:
+        return bool(self.spacing.min() > 1.5)
 
     def slab(
         self,
@@ -85,6 +90,13 @@ class Anatomy:
         return Slab(
             image, brain, np.minimum(2 * fat, 1), lesions, spacing, (middle - centre) / steps * spacing
         )
+
+
+def random_anatomy(rng: np.random.Generator, anatomies: Sequence[Anatomy], coarse_share: float) -> Anatomy:
+    """The coarse heads together get a share of the draws, however many they are."""
+    coarse = np.array([anatomy.coarse for anatomy in anatomies])
+    chances = np.where(coarse, coarse_share, 1 - coarse_share) / np.bincount(coarse)[coarse.astype(int)]
+    return anatomies[rng.choice(len(anatomies), p=chances / chances.sum())]
 
 
 def _quieter(image: np.ndarray, brain: np.ndarray) -> np.ndarray:

@@ -5,12 +5,12 @@ from itertools import islice, pairwise
 
 import numpy as np
 import torch
-from pytorch_optimizer import SOAP
 from torch import nn
 from torch.nn import functional
 
 from mrmotion.dhogm.error_filter import CELL, CHANNELS, KERNELS, USUAL_ERROR, padding
 from mrmotion.dhogm.network import Network
+from mrmotion.training.dhogm_descent import descent
 from mrmotion.training.dhogm_lessons import Lesson
 
 WIDTHS = (CHANNELS, 24, 40, 40, 56, 56)
@@ -58,9 +58,8 @@ def fit_filters(
 ) -> Network:
     torch.manual_seed(0)
     filters = Filters().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = SOAP(filters.parameters(), LEARNING_RATE, (0.95, 0.99), precondition_frequency=25)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / min(100, steps / 5), 1, 1.5 * (1 - step / steps))
+    step = descent(
+        filters.parameters(), steps, rate=LEARNING_RATE, decay=0.01, rise=100, fall=1 / 1.5, clip=2
     )
     for _ in range(steps):
         batch = zip(*(vars(lesson).values() for lesson in islice(lessons, BATCH)), strict=True)
@@ -68,11 +67,7 @@ def fit_filters(
         shares, squares = (functional.avg_pool2d(each, CELL) for each in (inside, error**2))
         answers = filters(inputs.flatten(0, 1), shares.repeat_interleave(2, 0))
         loss = _loss(answers.unflatten(0, (BATCH, 2)), shares, squares)
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(filters.parameters(), 2.0)
-        optimiser.step()
-        schedule.step()
+        step(loss)
         report(loss.item())
     return filters.export()
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from mrmotion.dhogm.error_filter import COLUMNS, filter_inputs
-from mrmotion.training.anatomy import Anatomy
+from mrmotion.training.anatomy import Anatomy, random_anatomy
 from mrmotion.training.dhogm_poses import WIDTH, Poses, random_poses
 from mrmotion.training.dhogm_strips import image_strip, random_track
 
@@ -60,10 +60,8 @@ def _reused(rng: np.random.Generator, source: Iterator[Item], times: int, kept: 
 
 
 def _poses(rng: np.random.Generator, anatomies: Sequence[Anatomy]) -> Iterator[Poses]:
-    coarse = np.array([anatomy.spacing.min() > 1.5 for anatomy in anatomies])
-    chances = np.where(coarse, COARSE_SHARE, 1 - COARSE_SHARE) / np.bincount(coarse)[coarse.astype(int)]
     while True:
-        poses = random_poses(rng, anatomies[rng.choice(len(anatomies), p=chances / chances.sum())])
+        poses = random_poses(rng, random_anatomy(rng, anatomies, COARSE_SHARE))
         if poses.inside.sum() * poses.side > LEAST_BRAIN:
             yield poses
 

@@ -42,7 +42,7 @@ def random_poses(rng: np.random.Generator, anatomy: Anatomy) -> Poses:
     """A strip along any axis, of the head at another size and age, in other voxels."""
     slow = int(rng.choice(3, p=[0.27, 0.46, 0.27]))
     normal, across = rng.permutation([axis for axis in range(3) if axis != slow])
-    axes, (spacing, zoom) = [normal, slow, across], random_voxels(rng, anatomy)
+    axes, (spacing, zoom) = [normal, slow, across], _voxels(rng, anatomy)
     shape = np.array([ROOM[0], 208 if (spacing * zoom)[slow] < 1.5 else 144, ROOM[1]])
     slab = anatomy.slab(
         rng, shape[np.argsort(axes)], spacing * zoom, whole_axis=slow, grainy=rng.random() < 0.6
@@ -63,9 +63,9 @@ def random_poses(rng: np.random.Generator, anatomy: Anatomy) -> Poses:
     return Poses(fft.fft(views.transpose(0, 2, 1, 3), axis=1), brain[strip][1], float(spacing[slow]), blur)
 
 
-def random_voxels(rng: np.random.Generator, anatomy: Anatomy) -> tuple[np.ndarray, float]:
+def _voxels(rng: np.random.Generator, anatomy: Anatomy) -> tuple[np.ndarray, float]:
     """A voxel's sides, and how many times smaller than life the head is made."""
-    if anatomy.spacing.min() > 1.5:
+    if anatomy.coarse:
         # Shrunk, coarse heads lend their many anatomies to finer voxels.
         side = min(rng.uniform(1, 2.6), 2)
         return np.full(3, side), rng.uniform(1, 2 / side + 1e-6) * rng.uniform(0.9, 1.02)

@@ -1,11 +1,10 @@
 """Train the plane reader on simulated brains, whose error is known plane by plane."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 import torch
-from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,6 +12,7 @@ from mrmotion.dhogm.error_filter import USUAL_ERROR
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.plane_reader import CHANNELS, WINDOWS, reader_inputs, run_reader
 from mrmotion.measures.planes import PLANES, RINGS
+from mrmotion.training.dhogm_descent import descent
 from mrmotion.training.dhogm_volumes import Spectrum
 
 WIDTHS = (CHANNELS, 32, 32, 40, 40, 32, 2)
@@ -29,9 +29,7 @@ PLANE_WEIGHT = 4.0
 _CONJUGATE = torch.tensor([-1 if channel // RINGS.size in (3, 7) else 1 for channel in range(CHANNELS)])
 
 
-def fit_reader(
-    spectra: Iterable[Spectrum], steps: int, *, report: Callable[[float], None] = lambda loss: None
-) -> Network:
+def fit_reader(spectra: Iterable[Spectrum], steps: int) -> Network:
     inputs, errors = zip(*map(_lesson, spectra), strict=True)
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
@@ -40,13 +38,8 @@ def fit_reader(
         nn.init.kaiming_normal_(layer.weight, a=0.5)
     # Being asked for each plane's error as well teaches far more for each brain than one verdict does.
     by_plane = nn.Linear(WIDTHS[-3], 1)
-    parameters = list(nn.ModuleList([*layers, by_plane]).parameters())
-    optimiser = SOAP(
-        parameters, LEARNING_RATE, (0.95, 0.99), weight_decay=WEIGHT_DECAY, precondition_frequency=25
-    )
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / min(50, steps / 5), 1, 1.3 * (1 - step / steps))
-    )
+    parameters = nn.ModuleList([*layers, by_plane]).parameters()
+    step = descent(parameters, steps, rate=LEARNING_RATE, decay=WEIGHT_DECAY, rise=50, fall=1 / 1.3, clip=1)
     for _ in range(steps):
         chosen = rng.integers(len(inputs), size=BATCH)
         flips = rng.random((BATCH, 2)) < 0.5
@@ -56,13 +49,7 @@ def fit_reader(
         reader = Network(*zip(*((layer.weight.T, layer.bias) for layer in layers), strict=True))
         answers, planes = run_reader(reader, batch, torch)
         error = torch.stack([errors[index] for index in chosen])
-        loss = _loss(answers, by_plane(planes)[..., 0], batch[:, :, ::2, 0, -1], error)
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(parameters, 1.0)
-        optimiser.step()
-        schedule.step()
-        report(loss.item())
+        step(_loss(answers, by_plane(planes)[..., 0], batch[:, :, ::2, 0, -1], error))
     weights, biases = (
         tuple(layer.state_dict()[key].double().numpy().round(4).T for layer in layers)
         for key in ("weight", "bias")

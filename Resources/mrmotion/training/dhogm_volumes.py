@@ -15,7 +15,7 @@ from mrmotion.scans.geometry import apply_per_axis, bounding_box
 from mrmotion.scans.head import Head
 from mrmotion.simulation.acquisition import unit_phasor
 from mrmotion.simulation.fields import smooth_field
-from mrmotion.training.anatomy import Anatomy
+from mrmotion.training.anatomy import Anatomy, random_anatomy
 from mrmotion.training.dhogm_disease import sicken
 from mrmotion.training.dhogm_poses import STOPS, Poses, posed, random_curve, sharpened
 from mrmotion.training.dhogm_scanners import random_filter, unfolded_noise
@@ -39,11 +39,9 @@ class Spectrum:
 
 def spectra(anatomies: Sequence[Anatomy], rng: np.random.Generator) -> Iterator[Spectrum]:
     """An endless supply. Posing a head is the dear step, so each is imaged several times."""
-    coarse = np.array([anatomy.spacing.min() > 1.5 for anatomy in anatomies])
-    chances = np.where(coarse, COARSE_SHARE, 1 - COARSE_SHARE) / np.bincount(coarse)[coarse.astype(int)]
     noise = rng.standard_normal((2**23, 2), np.float32).view(np.complex64)[:, 0]
     while True:
-        poses, spacing = _posed_head(rng, anatomies[rng.choice(len(anatomies), p=chances / chances.sum())])
+        poses, spacing = _posed_head(rng, random_anatomy(rng, anatomies, COARSE_SHARE))
         box = bounding_box(poses.inside, 3)
         brain, core = poses.inside[box], erode(erode(erode(poses.inside[box])))
         still = np.abs(fft.ifft(poses.spectra[REST], axis=0)[box])
@@ -85,7 +83,7 @@ def _posed_head(rng: np.random.Generator, anatomy: Anatomy) -> tuple[Poses, np.n
 
 
 def _spacing(rng: np.random.Generator, anatomy: Anatomy) -> np.ndarray:
-    if anatomy.spacing.min() > 1.5:
+    if anatomy.coarse:
         return np.full(3, min(rng.uniform(1.5, 2.3), 2))
     spacing, kind = np.full(3, rng.uniform(0.88, 1.15)), rng.random()
     if kind < 0.25:
