@@ -131,7 +131,7 @@ def test_a_model_file_comes_back_whole(image, tmp_path):
     ("description", "cause"),
     [
         (None, "not a model"),
-        ({"version": 3}, "newer"),
+        ({"version": 4}, "newer"),
         ({"version": 1, "network": {"width": 10**6}}, "damaged"),
     ],
 )
@@ -150,6 +150,14 @@ def test_a_model_file_of_version_1_runs_as_it_did():
     assert model.inference == Inference(rejoin=True, spare_spots=True, forbid_spots=False)
     image = torch.arange(1024.0).sin().view(1, 16, 8, 8) / 10 + 1
     assert (model.network(image) - image).square().mean().sqrt().item() == pytest.approx(0.0030247, rel=1e-3)
+
+
+def test_a_model_file_of_version_2_runs_as_it_did():
+    """Likewise. This one has a band filter, and the image is two bundles wide."""
+    network = load_model(Path(__file__).parents[1] / "released" / "mamoc-2.safetensors").network
+    image = torch.arange(5120.0).sin().view(1, 16, 40, 8) / 10 + 1
+    change = network(image, spectra.survey(image, torch.ones_like(image))) - image
+    assert change.square().mean().sqrt().item() == pytest.approx(0.00852038, rel=1e-4)
 
 
 def test_a_pickle_is_not_opened(tmp_path):

@@ -12,12 +12,15 @@ class NetworkConfig:
     ``spread`` are the sizes, in tokens, of a G2L block's contiguous and strided windows. ``stages`` is the
     number of convolutional stages, each ending in a band filter if ``bands``; with none, this is the paper's
     pure network, whose finest level has G2L blocks instead. ``block`` is the side of a masked block in
-    voxels.
+    voxels. A band filter fits the first ``pose_terms`` of nine kinds of change. With ``sensing``, the U-Net
+    is told how strong the finest features are, and scales them.
     """
 
     width: int = 48
     stages: int = 4
     bands: bool = True
+    pose_terms: int = 6
+    sensing: bool = False
     unet_widths: tuple[int, ...] = (48, 64)
     head_width: int = 16
     window: tuple[int, int, int] = (4, 2, 2)
@@ -32,6 +35,8 @@ class NetworkConfig:
             raise ValueError(
                 "A network has at most 64 stages and 6 U-Net levels, and blocks of 1, 2, 4, 8 or 16."
             )
+        if not 1 <= self.pose_terms <= 9:
+            raise ValueError("A band filter has 1 to 9 pose terms.")
 
     @property
     def multiple(self) -> int:

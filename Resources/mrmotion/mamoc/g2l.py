@@ -64,7 +64,9 @@ class G2LBlock(nn.Sequential):
 class UNet(nn.Module):
     """One level of the U-Net and those below: encoder, linear halving and doubling, skip and decoder.
 
-    A level that is not ``attended`` leaves its own grid to the convolutional stages.
+    A level that is not ``attended`` leaves its own grid to the convolutional stages. Their features are
+    ripples, which a linear halving averages away, so with `NetworkConfig.sensing` it also hands their
+    strength down, and scales them by what comes back.
     """
 
     def __init__(self, widths: Sequence[int], config: NetworkConfig, *, attended: bool = True) -> None:
@@ -76,9 +78,20 @@ class UNet(nn.Module):
             self.down = nn.Linear(8 * width, deeper[0])
             self.up = damped(nn.Linear(deeper[0], 8 * width), 0.1)
             self.decode = G2LBlock(width, config) if attended else nn.Identity()
+        self.sensing = bool(deeper) and config.sensing and not attended
+        if self.sensing:
+            self.sense = damped(nn.Linear(width, deeper[0]), 0)
+            self.scale = damped(nn.Linear(deeper[0], width), 0)
 
     def forward(self, tokens: Tensor) -> Tensor:
         skip = self.encode(tokens)
         if self.below is None:
             return skip
-        return self.decode(skip + unfold(self.up(self.below(self.down(fold(skip))))))
+        groups = fold(skip)
+        if not self.sensing:
+            return self.decode(skip + unfold(self.up(self.below(self.down(groups)))))
+        members = groups.unflatten(-1, (8, -1))
+        strength = ((members - members.mean(dim=-2, keepdim=True)).abs().mean(dim=-2) + 0.02).log()
+        coarse = self.below(self.down(groups) + self.sense(strength))
+        scaled = members * (1 + self.scale(coarse).tanh())[..., None, :]
+        return unfold(scaled.flatten(-2) + self.up(coarse))

@@ -18,8 +18,8 @@ from mrmotion.mamoc.preprocessing import Preprocessing
 from mrmotion.mamoc.result import SHIPPED_MODEL
 from mrmotion.scans.files import PathLike, atomic_write
 
-# Version 2 added keys with defaults, so version 1 is read the same way.
-FORMAT_VERSION = 2
+# Each version only added keys with defaults, so the earlier ones are read the same way.
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True, eq=False)

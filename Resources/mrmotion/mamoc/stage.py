@@ -45,7 +45,7 @@ class Stage(nn.Module):
         self.recall = nn.Linear(16, width, bias=False)
         self.sieves = nn.Sequential(Sieve(width), Sieve(width))
         self.guess = damped(nn.Linear(width, 16), 0.02)
-        self.bands = BandFilter() if config.bands else None
+        self.bands = BandFilter(config.pose_terms) if config.bands else None
 
     def forward(
         self, tokens: Tensor, estimate: Tensor, given: Tensor, survey: Tensor

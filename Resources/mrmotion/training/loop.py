@@ -13,6 +13,7 @@ from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from mrmotion.errors import MRMotionError
+from mrmotion.mamoc.config import NetworkConfig
 from mrmotion.mamoc.model_file import Model, save_model
 from mrmotion.scans.files import atomic_write
 from mrmotion.training import objective
@@ -162,4 +163,4 @@ class _Checkpoint:
 def _completed(run: dict[str, Any]) -> dict[str, Any]:
     """A run that was saved before a recipe's key existed had that key's default."""
     defaults = {field.name: field.default for field in fields(Phase)}
-    return run | {"history": [defaults | record for record in run["history"]]}
+    return asdict(NetworkConfig()) | run | {"history": [defaults | record for record in run["history"]]}
