@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -18,6 +19,7 @@ from mrmotion.training.patches import random_batch
 from mrmotion.training.processes import Process
 from mrmotion.training.recipe import Phase, load_recipe
 from mrmotion.training.stream import Examples
+from mrmotion.training.unrest import ghosts
 from mrmotion.training.vnet import BASELINE_NETWORKS
 
 PHASE = Phase(steps=40, batch=2, patch=(32, 8, 8), learning_rate=5e-3, masked=0.2, real=1, validate_every=10)
@@ -64,8 +66,8 @@ def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
     phase = replace(PHASE, steps=2)
     whole = train(rippled, tmp_path, phase).network
     state = torch.load(tmp_path / "checkpoint.pt")
-    older = state["run"].replace("'lesions': 0.0, ", "").replace("'varied': 0.0, ", "")
-    assert "lesions" not in older and "varied" not in older
+    older, removed = re.subn(r"'(lesions|varied|pose_terms|sensing)': [^,]+, ", "", state["run"])
+    assert removed == 4
     torch.save(state | {"run": older}, tmp_path / "checkpoint.pt")
     assert all(map(torch.equal, whole.parameters(), train(rippled, tmp_path, phase).network.parameters()))
     with pytest.raises(MRMotionError, match="another recipe"):
@@ -86,6 +88,15 @@ def test_fading_a_lesion_costs_more_than_the_same_error_elsewhere(rippled):
     )
     assert plain[0] == pytest.approx(plain[1]) == careful[1]
     assert careful[0] > careful[1] + 0.1
+
+
+def test_ghosts_stay_in_the_lines_of_their_source():
+    image = np.zeros((12, 64, 12), "c8")
+    image[:6, 20:30] = 1
+    slab = SimpleNamespace(spacing=np.full(3, 8.0), fat=np.ones(image.shape, "f4"))
+    ghost = np.abs(ghosts(np.random.default_rng(0), image, slab, 1, np.sin(np.arange(50.0))))
+    assert ghost[:6, 40:].max() > 1e-3
+    assert not ghost[6:].any()
 
 
 def test_a_timed_phase_stops_when_its_minutes_are_up(rippled, tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """Smooth random fields and noise, as a scanner lays them over anatomy."""
 
 import numpy as np
+from scipy import fft
 
 from mrmotion.simulation.acquisition import unit_phasor
 
@@ -26,3 +27,10 @@ def thermal_noise(rng: np.random.Generator, shape: tuple[int, ...], spacing: np.
     """Complex noise of about unit deviation in each part, uneven as with an array of coils."""
     noise = rng.standard_normal((*shape, 2), np.float32).view(np.complex64)[..., 0]
     return noise * np.exp(0.15 * smooth_field(rng, shape, spacing))
+
+
+def unfolded_noise(rng: np.random.Generator, noise: np.ndarray) -> np.ndarray:
+    """Parallel imaging along the first axis is less noisy in its fully sampled centre."""
+    centre = np.abs(fft.fftfreq(len(noise))) < rng.uniform(0.04, 0.08)
+    gains = np.where(centre, rng.uniform(0.5, 0.85), 1).astype(np.float32)
+    return fft.ifft(fft.fft(noise, axis=0) * gains[:, None, None], axis=0)

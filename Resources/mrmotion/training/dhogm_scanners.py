@@ -60,13 +60,6 @@ def vary(head: Head, rng: np.random.Generator, axis: int) -> Variant:
     return Variant(Head(scan, mask, float(np.percentile(image[mask][::7], 80)), scan), turn, noise, blur)
 
 
-def unfolded_noise(rng: np.random.Generator, noise: np.ndarray) -> np.ndarray:
-    """Parallel imaging along the first axis is less noisy in its fully sampled centre."""
-    centre = np.abs(fft.fftfreq(len(noise))) < rng.uniform(0.04, 0.08)
-    gains = np.where(centre, rng.uniform(0.5, 0.85), 1).astype(np.float32)
-    return fft.ifft(fft.fft(noise, axis=0) * gains[:, None, None], axis=0)
-
-
 def add_lesions(image: np.ndarray, spacing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Darken white matter, which is near 1, in patches from small plaques to confluent disease."""
     cells = np.maximum(spacing * image.shape / rng.uniform(3, 14), 2).astype(int)

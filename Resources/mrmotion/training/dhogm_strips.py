@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import fft
 
+from mrmotion.simulation.fields import unfolded_noise
 from mrmotion.simulation.trajectory import PATTERNS
 from mrmotion.training.dhogm_poses import STOPS, WIDTH, Poses
-from mrmotion.training.dhogm_scanners import blurring, random_filter, unfolded_noise
+from mrmotion.training.dhogm_scanners import blurring, random_filter
 
 # The brain's 99th percentile, in white matter.
 PEAK = 1.12

@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 from scipy.signal.windows import tukey
 
 from mrmotion.simulation.acquisition import acquire, unit_phasor
-from mrmotion.simulation.fields import thermal_noise, with_phase
+from mrmotion.simulation.fields import smooth_field, thermal_noise, unfolded_noise, with_phase
 from mrmotion.simulation.protocol import random_protocol
 from mrmotion.simulation.simulate import AXES
 from mrmotion.simulation.trajectory import random_trajectory
 from mrmotion.training.anatomy import Anatomy, Slab
 from mrmotion.training.pair import Pair
+from mrmotion.training.unrest import ghosts, through_coils
 
 # Each pattern's share of the examples, and the least and greatest size of its motion.
 MOTIONS = {
@@ -24,6 +25,7 @@ MOTIONS = {
 }
 AXIS_SHARES = (0.2, 0.62, 0.18)
 STILL_SHARE = 0.03
+UNREST_SHARE = 0.45
 THICKNESS, BREADTH, MARGIN = 60, 108, 6
 # Artifacts over this fraction of white matter are past repair, and are weakened rather than waste the steps.
 HOPELESS = 0.075
@@ -44,7 +46,7 @@ def simulated_pair(
     """
     grainy = grain > 0 and rng.random() < grain
     axes = AXES[int(rng.choice(3, p=AXIS_SHARES))]
-    spacing = voxel_size or (rng.uniform(1.2, 2.1) if rng.random() < 0.12 else rng.uniform(0.9, 1.08))
+    spacing = voxel_size or (rng.uniform(1.2, 2.1) if rng.random() < 0.15 else rng.uniform(0.9, 1.08))
     shape = np.zeros(3, int)
     length = min(256, 16 * round(rng.uniform(215, 256) / spacing / 16))
     shape[list(axes)] = length, *rng.permutation([THICKNESS, BREADTH])
@@ -82,6 +84,9 @@ def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[i
         # A real GRAPPA kernel is not ideal, and folds more of the artifact across the field of view.
         leak = np.complex64(rng.uniform(0, 0.9) * np.exp(2j * np.pi * rng.random()))
         moved += leak * np.roll(moved - image, image.shape[axes[0]] // 2, axis=axes[0])
+    if rng.random() < UNREST_SHARE:
+        moved = image + through_coils(rng, moved - image, slab.spacing)
+        moved += ghosts(rng, image, slab, axes[0], trajectory.poses[:, 0])
     damage = np.std(np.abs(moved[slab.brain]) - np.abs(image[slab.brain]))
     if damage > HOPELESS:
         moved = image + (moved - image) * np.float32(HOPELESS * rng.uniform(0.35, 1) / damage)
@@ -105,7 +110,11 @@ def _with_noise(
     clean = np.abs(moved)
     target = _aligned(np.abs(still), clean, brain)
     level = np.float32(strength * rng.triangular(0.004, 0.02, 0.055))
-    noisy = np.abs(moved + level * thermal_noise(rng, moved.shape, spacing))
+    noise = thermal_noise(rng, moved.shape, spacing)
+    if rng.random() < UNREST_SHARE:
+        uneven = np.exp(rng.uniform(0, 0.35) * smooth_field(rng, moved.shape, 2 * spacing))
+        noise = unfolded_noise(rng, noise) * uneven
+    noisy = np.abs(moved + level * noise)
     removed = np.clip(0.9 * np.std((clean - target)[brain]) / level, 0, 0.95)
     return noisy, target + (1 - removed) * (noisy - clean)
 
@@ -125,8 +134,12 @@ def _aligned(still: np.ndarray, moved: np.ndarray, brain: np.ndarray) -> np.ndar
 def _as_saved(
     rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray
 ) -> np.ndarray:
-    """What users' files have been through: linear resampling, stripping and rounding to 8 bits."""
+    """What files have been through: zero filling, linear resampling, stripping and rounding to 8 bits."""
     both = np.stack([moved, still])
+    if rng.random() < 0.12:
+        kept = rng.uniform(0.72, 0.97, 3).clip(min=rng.random(3) < 0.2)
+        spectrum = fft.dctn(both, axes=(1, 2, 3))[(..., *map(slice, (kept * moved.shape).astype(int)))]
+        both = fft.idctn(spectrum, s=moved.shape, axes=(1, 2, 3))
     if rng.random() < 0.5:
         for axis in (1, 2, 3):
             blur = rng.uniform(0.03, 0.21)
