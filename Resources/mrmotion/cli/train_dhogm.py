@@ -28,7 +28,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
     parser.add_argument(
         "--steps",
         type=int,
-        default=12_000,
+        default=40_000,
         metavar="N",
         help="of the filters, from scratch; the plane reader gets its share (default: %(default)s)",
     )

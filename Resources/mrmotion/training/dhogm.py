@@ -32,7 +32,7 @@ ENOUGH_TO_GRADE = 5
 # The filters learn from at most so many heads, which are all held in memory.
 MOST_HEADS = 64
 # For each of the filters' steps, the plane reader gets so many simulated brains, and so many steps.
-BRAINS_A_STEP, READER_STEPS_A_STEP = 2 / 3, 5 / 12
+BRAINS_A_STEP, READER_STEPS_A_STEP = 0.425, 0.475
 # A few hundred cases bear out only these numbers. The others' weights are held so many times nearer to 0.
 TELL_MOTION = ("odds", "plane_odds", "band_height", "band_spread", "voxel_side")
 TELL_DAMAGE = ("error", "plane_error", "voxel_side")

@@ -13,9 +13,9 @@ from mrmotion.dhogm.network import Network
 from mrmotion.training.dhogm_descent import descent
 from mrmotion.training.dhogm_lessons import Lesson
 
-WIDTHS = (CHANNELS, 24, 40, 40, 56, 56)
+WIDTHS = (CHANNELS, 32, 48, 48, 64, 64)
 BATCH = 10
-LEARNING_RATE = 4e-3
+LEARNING_RATE = 3e-3
 # A strip this near its still self, in dB, is as much still as moved: no real head is perfectly still.
 BORDERLINE = 38.5
 
@@ -59,7 +59,7 @@ def fit_filters(
     torch.manual_seed(0)
     filters = Filters().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     step = descent(
-        filters.parameters(), steps, rate=LEARNING_RATE, decay=0.01, rise=100, fall=1 / 1.5, clip=2
+        filters.parameters(), steps, rate=LEARNING_RATE, decay=0.08, rise=100, fall=1 / 1.5, clip=2
     )
     for _ in range(steps):
         batch = zip(*(vars(lesson).values() for lesson in islice(lessons, BATCH)), strict=True)

@@ -15,11 +15,11 @@ from mrmotion.measures.planes import PLANES, RINGS
 from mrmotion.training.dhogm_descent import descent
 from mrmotion.training.dhogm_volumes import Spectrum
 
-WIDTHS = (CHANNELS, 32, 32, 40, 40, 32, 2)
+WIDTHS = (CHANNELS, 40, 48, 56, 56, 48, 2)
 BATCH = 16
 LEARNING_RATE = 3e-3
 # With less, the reader learns the few heads by heart, and raises false alarms on others.
-WEIGHT_DECAY = 0.5
+WEIGHT_DECAY = 0.35
 # A brain this near its still self, in dB, is as much still as moved: no real head is perfectly still.
 BORDERLINE = 38.0
 # A mean square error that two planes can add unseen.

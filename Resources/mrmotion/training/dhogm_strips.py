@@ -19,7 +19,7 @@ def random_track(rng: np.random.Generator) -> np.ndarray:
         starts = rng.random(rng.integers(1, 11))
         during = (time > starts) & (time < starts + np.exp(rng.uniform(-5, -2.3)))
         return (during @ (rng.normal(size=(len(starts), 2)) * [0.6, 0.2] + [rng.uniform(0, 1.5), 0])).T
-    poses = PATTERNS[rng.choice(["nods", *PATTERNS])](rng)
+    poses = PATTERNS[rng.choice(["nods", "drift", *PATTERNS])](rng)
     poses = poses - np.median(poses, axis=0)
     return np.linalg.svd(poses, full_matrices=False).Vh[:2] @ poses.T
 
