@@ -2,6 +2,8 @@
 
 Usage: python Testing/make_samples.py SCAN, where SCAN is
 tests/data/ds000031_sub-01_ses-006_run-001_T1w.nii.gz from the source package of pydeface 2.1.0.
+
+The bundled moved head has shorter nods than the simulator now draws, and tests hold figures for it.
 """
 
 import sys

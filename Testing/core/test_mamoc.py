@@ -1,5 +1,6 @@
 import json
 import math
+from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
@@ -113,9 +114,8 @@ def test_the_shipped_model_is_small_and_made_by_its_recipe(shipped):
     recipe = load_recipe("shipped")
     assert SHIPPED_MODEL.stat().st_size < 4e6
     assert (shipped.network.config, shipped.inference) == (recipe.network, recipe.inference)
-    assert {record["phase"]: record["steps"] for record in shipped.history} == {
-        name: phase.steps for name, phase in recipe.phases.items()
-    }
+    steps = sum((Counter({record["phase"]: record["steps"]}) for record in shipped.history), Counter())
+    assert steps == {name: phase.steps for name, phase in recipe.phases.items()}
 
 
 def test_a_model_file_comes_back_whole(image, tmp_path):
