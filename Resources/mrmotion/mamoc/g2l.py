@@ -91,7 +91,7 @@ class UNet(nn.Module):
         if not self.sensing:
             return self.decode(skip + unfold(self.up(self.below(self.down(groups)))))
         members = groups.unflatten(-1, (8, -1))
-        strength = ((members - members.mean(dim=-2, keepdim=True)).abs().mean(dim=-2) + 0.02).log()
+        strength = ((members - members.mean(dim=-2, keepdim=True)).abs_().mean(dim=-2) + 0.02).log()
         coarse = self.below(self.down(groups) + self.sense(strength))
-        scaled = members * (1 + self.scale(coarse).tanh())[..., None, :]
-        return unfold(scaled.flatten(-2) + self.up(coarse))
+        scale = 1 + self.scale(coarse).tanh()[..., None, :]
+        return unfold(self.up(coarse).view_as(members).addcmul(members, scale).flatten(-2))
