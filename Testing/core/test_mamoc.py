@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mrmotion import MRMotionError, Scan
-from mrmotion.mamoc import prediction, spectra
+from mrmotion.mamoc import prediction, slabs, spectra
 from mrmotion.mamoc.config import Inference, NetworkConfig
 from mrmotion.mamoc.frame import Frame
 from mrmotion.mamoc.g2l import WindowAttention
@@ -70,6 +70,22 @@ def test_nothing_hidden_reaches_the_output(shipped, image):
     survey = spectra.survey(image, torch.ones_like(image))
     outputs = [shipped.network(each, survey, visible) for each in (image, image + 9 * (1 - visible))]
     assert torch.equal(*outputs)
+
+
+@pytest.mark.parametrize("size", [1, 40_000, 130_000])
+@pytest.mark.parametrize("pure", [False, True])
+def test_slabs_give_what_the_whole_volume_does(shipped, image, monkeypatch, size, pure):
+    network = shipped.network
+    if pure:
+        torch.manual_seed(0)
+        network = Mamoc(NetworkConfig(stages=0, bands=False))
+        torch.nn.init.normal_(network.predict.weight)
+    survey, untouched = spectra.survey(image, torch.ones_like(image)), image.clone()
+    whole = network(image, survey).detach()
+    monkeypatch.setattr(slabs, "SLAB_BYTES", size)
+    with torch.no_grad():
+        torch.testing.assert_close(network(image, survey), whole, atol=1e-5, rtol=0)
+    assert torch.equal(image, untouched)
 
 
 def test_a_shut_gate_passes_the_visible_voxels_and_only_those(image):

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mrmotion.mamoc.config import NetworkConfig
+from mrmotion.mamoc.slabs import in_slabs
 from mrmotion.mamoc.tokens import damped, fold, unfold
 
 _CONTIGUOUS = "batch (y wy) (x wx) (z wz) channel"
@@ -87,11 +88,20 @@ class UNet(nn.Module):
         skip = self.encode(tokens)
         if self.below is None:
             return skip
+        coarse = self.below(in_slabs(self._halve, skip, unit=2))
+        return self.decode(in_slabs(self._double, skip, coarse, overwrite=True))
+
+    def _halve(self, skip: Tensor) -> Tensor:
         groups = fold(skip)
         if not self.sensing:
-            return self.decode(skip + unfold(self.up(self.below(self.down(groups)))))
+            return self.down(groups)
         members = groups.unflatten(-1, (8, -1))
         strength = ((members - members.mean(dim=-2, keepdim=True)).abs_().mean(dim=-2) + 0.02).log()
-        coarse = self.below(self.down(groups) + self.sense(strength))
+        return self.down(groups) + self.sense(strength)
+
+    def _double(self, skip: Tensor, coarse: Tensor) -> Tensor:
+        if not self.sensing:
+            return skip + unfold(self.up(coarse))
+        members = fold(skip).unflatten(-1, (8, -1))
         scale = 1 + self.scale(coarse).tanh()[..., None, :]
         return unfold(self.up(coarse).view_as(members).addcmul(members, scale).flatten(-2))

@@ -7,6 +7,7 @@ from torch.nn import functional
 from mrmotion.mamoc.band_filter import BandFilter
 from mrmotion.mamoc.config import NetworkConfig
 from mrmotion.mamoc.devices import exact
+from mrmotion.mamoc.slabs import in_slabs
 from mrmotion.mamoc.spectra import flattening
 from mrmotion.mamoc.tokens import channels_first, channels_last, damped, fold_images, unfold_images
 
@@ -51,16 +52,24 @@ class Stage(nn.Module):
         self, tokens: Tensor, estimate: Tensor, given: Tensor, survey: Tensor
     ) -> tuple[Tensor, Tensor]:
         """Better tokens and a better (batch, y, x, z) estimate."""
-        ripple, back = flattening(estimate.detach()), given - estimate
+        ripple, back = in_slabs(flattening, estimate.detach(), reach=2), given - estimate
         with exact(estimate):
             tokens = self._look(estimate).add_(tokens)
-        tokens = self.sieves(tokens.add_(self.recall(fold_images(ripple, back).div_(ARTIFACT))))
-        seen, change = unfold_images(ARTIFACT * self.guess(tokens).float())
+        tokens = in_slabs(self._recall, tokens, ripple, back, overwrite=True)
+        for sieve in self.sieves:
+            tokens = in_slabs(sieve, tokens, reach=1, overwrite=True)
+        seen, change = in_slabs(self._guess, tokens).unbind(dim=2)
         if self.bands is not None:
             guesses = torch.stack([ripple + seen, change, back], dim=2)
             with exact(estimate):
                 change = change + self.bands(estimate, guesses, survey)
         return tokens, estimate + change
+
+    def _recall(self, tokens: Tensor, ripple: Tensor, back: Tensor) -> Tensor:
+        return tokens.add_(self.recall(fold_images(ripple, back).div_(ARTIFACT)))
+
+    def _guess(self, tokens: Tensor) -> Tensor:
+        return torch.stack(unfold_images(ARTIFACT * self.guess(tokens).float()), dim=2)
 
     def _look(self, estimate: Tensor) -> Tensor:
         """Filters that sum to zero, so that brightness does not drown the detail."""
