@@ -2,8 +2,8 @@
 
 Usage: python Testing/benchmarks/correction.py DATA PART... [--model FILE] [--only TEXT] [--pictures FOLDER]
 
-DATA holds manifest.tsv and the scans. The parts are nods, torchio, grids, still, lesions, real and settings.
-The torchio part needs TorchIO. The gains on real motion come from `mrmotion evaluate correction`.
+DATA holds manifest.tsv and the scans. The parts are nods, torchio, grids, still, lesions, many, real and
+settings. The torchio part needs TorchIO. The gains on real motion come from `mrmotion evaluate correction`.
 """
 
 import argparse
@@ -127,10 +127,17 @@ def contrast_kept(name, labels, still, moved, corrected):
         )
         if lesion.sum() >= 8 and true > 0.05 * still.voxels[box][ring].mean():
             shares.append(np.divide(seen, true))
+    summarise(name, shares)
+    return shares
+
+
+def summarise(name, shares):
     mean, least = np.mean(shares, axis=0), np.min(shares, axis=0)
+    before, after = np.less(shares, 0.7).T
     print(
         f"{name}: {len(shares)} lesions; moved keeps {mean[0]:.0%} (least {least[0]:.0%}), "
-        f"corrected {mean[1]:.0%} (least {least[1]:.0%})",
+        f"corrected {mean[1]:.0%} (least {least[1]:.0%}); under 70%: {before.sum()} moved, "
+        f"{after.sum()} corrected, of which {(after & ~before).sum()} were not before",
         flush=True,
     )
 
@@ -153,11 +160,11 @@ def new_spots(name, still, moved, result):
     print(f"{name}: {false} false spots when moved, {left} when corrected, of which {made} new", flush=True)
 
 
-def lesion_labels(rng, head):
-    """24 balls in deep white matter, 3 and 5 mm across by turns."""
+def lesion_labels(rng, head, most=24):
+    """Balls in deep white matter, 3 and 5 mm across by turns."""
     scan = head.scan
     deep = ndimage.minimum_filter(head.mask & (scan.voxels > 0.8 * head.white_matter), 7)
-    places = rng.permutation(12 * np.argwhere(deep[::12, ::12, ::12]))[:24]
+    places = rng.permutation(12 * np.argwhere(deep[::12, ::12, ::12]))[:most]
     labels = np.zeros(scan.shape, np.int32)
     offsets = np.argwhere(np.ones((7, 7, 7))) - 3
     for number, place in enumerate(places, start=1):
@@ -198,6 +205,22 @@ def lesions():
         contrast_kept(name, labels, scan, moved, row(f"{name} nods", moved, scan).corrected)
 
 
+def many():
+    """A lesion at every point of the lattice, to count the rare ones that fade."""
+    rng, found = np.random.default_rng(1), {}
+    for seed, (name, scan) in enumerate(unseen("heads/")):
+        labels = lesion_labels(rng, examine(scan), most=None)
+        painted = darkened(scan, labels)
+        for depth in (1.5, 3.0):
+            moved = simulate(painted, seed=100 + seed + int(10 * depth), severity=depth)
+            result = row(f"{name} lattice {depth}", moved, painted)
+            shares = contrast_kept(name, labels, painted, moved, result.corrected)
+            for group in (f"nods of {depth} degrees", result.status):
+                found.setdefault(group, []).extend(shares)
+    for group, shares in found.items():
+        summarise(group, shares)
+
+
 def settings():
     name, scan = next(unseen("heads/trio"))
     moved = simulate(scan, seed=0, severity=3.0)
@@ -234,4 +257,4 @@ def settings():
 
 
 for part in args.parts:
-    {each.__name__: each for each in (nods, torchio, grids, still, lesions, real, settings)}[part]()
+    {each.__name__: each for each in (nods, torchio, grids, still, lesions, many, real, settings)}[part]()

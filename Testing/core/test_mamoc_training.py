@@ -13,7 +13,9 @@ from mrmotion import MRMotionError, save_scan
 from mrmotion.mamoc.config import Inference, NetworkConfig
 from mrmotion.mamoc.model_file import Model, load_model, save_model
 from mrmotion.mamoc.network import Mamoc
-from mrmotion.training import loop, objective
+from mrmotion.scans.head import examine
+from mrmotion.training import loop, objective, simulated_pairs
+from mrmotion.training.anatomy import Anatomy
 from mrmotion.training.pair import Pair
 from mrmotion.training.patches import random_batch
 from mrmotion.training.processes import Process
@@ -161,3 +163,17 @@ def test_a_wrong_recipe_says_what_is_wrong(text, cause, tmp_path):
     (tmp_path / "recipe.toml").write_text(f'base = "shipped"\n{text}')
     with pytest.raises(MRMotionError, match=cause):
         load_recipe(tmp_path / "recipe.toml")
+
+
+def test_a_target_is_softened_only_when_resampled_and_moved(small_head, monkeypatch):
+    heads = [Anatomy(examine(small_head))]
+
+    def targets(softening, motion):
+        monkeypatch.setattr(simulated_pairs, "SOFTENING", softening)
+        rngs = map(np.random.default_rng, range(6))
+        return [simulated_pairs.simulated_pair(rng, heads, motion=motion, voxel_size=2).still for rng in rngs]
+
+    softening = simulated_pairs.SOFTENING
+    assert all(map(np.array_equal, targets(0, False), targets(softening, False)))
+    plain, soft = (np.array([np.diff(each).std() for each in targets(size, True)]) for size in (0, softening))
+    assert (soft <= plain).all() and (soft == plain).any() and (soft < 0.99 * plain).any()

@@ -14,7 +14,7 @@ MESSAGES: dict[Status, str] = {
     "corrected": "Motion artifacts were reduced. Read the corrected scan beside the original.",
     "already_fine": "No motion was found, so the scan was left as it is.",
     "too_damaged": (
-        "The motion is severe. The artifacts were reduced, but lost detail cannot be brought back: "
+        "The motion is severe. The artifacts were reduced, but small lesions and other detail may be lost: "
         "do not rely on the corrected scan, and repeat the acquisition if you can."
     ),
 }

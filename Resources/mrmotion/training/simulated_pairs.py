@@ -29,6 +29,9 @@ UNREST_SHARE = 0.45
 THICKNESS, BREADTH, MARGIN = 60, 108, 6
 # Artifacts over this fraction of white matter are past repair, and are weakened rather than waste the steps.
 HOPELESS = 0.075
+# A second scan does not repeat all of a resampled scan's finest detail. Each voxel of such a target is drawn
+# this far towards each neighbour, once the error reaches the given fraction of white matter.
+SOFTENING, SOFTENED_FROM = 0.06, 0.025
 
 
 def simulated_pair(
@@ -70,7 +73,7 @@ def simulated_pair(
         return simulated_pair(rng, heads, motion=motion, grain=grain, voxel_size=voxel_size)
     strength = rng.uniform(0.01, 0.6) if grainy else 1
     noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
-    moved, still = _as_saved(rng, *noisy, brain)
+    moved, still = _as_saved(rng, *noisy, brain, lesions)
     return Pair(moved, still, brain, lesions * brain)
 
 
@@ -132,7 +135,7 @@ def _aligned(still: np.ndarray, moved: np.ndarray, brain: np.ndarray) -> np.ndar
 
 
 def _as_saved(
-    rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray
+    rng: np.random.Generator, moved: np.ndarray, still: np.ndarray, brain: np.ndarray, lesions: np.ndarray
 ) -> np.ndarray:
     """What files have been through: zero filling, linear resampling, stripping and rounding to 8 bits."""
     both = np.stack([moved, still])
@@ -144,6 +147,8 @@ def _as_saved(
         for axis in (1, 2, 3):
             blur = rng.uniform(0.03, 0.21)
             both = ndimage.correlate1d(both, [blur, 1 - 2 * blur, blur], axis)
+        softening = SOFTENING * min(np.std((both[0] - both[1])[brain]) / SOFTENED_FROM, 1)
+        both[1] += softening * ndimage.laplace(both[1] - lesions)
     if rng.random() < 0.3:
         both *= ndimage.maximum_filter(brain, rng.choice([1, 3, 5]))
     if rng.random() < 0.3:
