@@ -1,4 +1,4 @@
-"""Having glibc reuse freed arrays, in a process of our own. Fresh pages cost a quarter of a correction."""
+"""Having glibc reuse freed arrays, in a process of our own. Fresh pages are slow to touch."""
 
 import ctypes
 import platform
