@@ -1,5 +1,7 @@
 import json
 import math
+import subprocess
+import sys
 from collections import Counter
 from fractions import Fraction
 from pathlib import Path
@@ -13,6 +15,7 @@ from hypothesis import strategies as st
 
 from mrmotion import MRMotionError, Scan
 from mrmotion.mamoc import prediction, slabs, spectra
+from mrmotion.mamoc.alignment import rigid_part
 from mrmotion.mamoc.config import Inference, NetworkConfig
 from mrmotion.mamoc.frame import Frame
 from mrmotion.mamoc.g2l import WindowAttention
@@ -147,7 +150,7 @@ def test_a_model_file_comes_back_whole(image, tmp_path):
     ("description", "cause"),
     [
         (None, "not a model"),
-        ({"version": 4}, "newer"),
+        ({"version": 5}, "newer"),
         ({"version": 1, "network": {"width": 10**6}}, "damaged"),
     ],
 )
@@ -168,12 +171,20 @@ def test_a_model_file_of_version_1_runs_as_it_did():
     assert (model.network(image) - image).square().mean().sqrt().item() == pytest.approx(0.0030247, rel=1e-3)
 
 
-def test_a_model_file_of_version_2_runs_as_it_did():
-    """Likewise. This one has a band filter, and the image is two bundles wide."""
-    network = load_model(Path(__file__).parents[1] / "released" / "mamoc-2.safetensors").network
+@pytest.mark.parametrize(("version", "size"), [(2, 0.00852038), (3, 0.01637259)])
+def test_a_later_model_file_runs_as_it_did(version, size):
+    """Likewise. These have a band filter, and the image is two bundles wide."""
+    model = load_model(Path(__file__).parents[1] / "released" / f"mamoc-{version}.safetensors")
+    assert model.inference == Inference(rejoin=True, forbid_spots=True, forbid_shifts=False)
     image = torch.arange(5120.0).sin().view(1, 16, 40, 8) / 10 + 1
-    change = network(image, spectra.survey(image, torch.ones_like(image))) - image
-    assert change.square().mean().sqrt().item() == pytest.approx(0.00852038, rel=1e-4)
+    change = model.network(image, spectra.survey(image, torch.ones_like(image))) - image
+    assert change.square().mean().sqrt().item() == pytest.approx(size, rel=1e-4)
+
+
+def test_opening_a_model_leaves_torchs_compiler_unloaded():
+    code = "import sys; from mrmotion.mamoc.model_file import load_model; load_model(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert {"torch", "torch._dynamo"} & set(loaded.stdout.split()) == {"torch"}
 
 
 def test_a_pickle_is_not_opened(tmp_path):
@@ -228,3 +239,13 @@ def test_a_spot_may_be_restored_but_not_drawn_from_nothing(sign):
 
     assert drawn(0) * 0.2 < 0.15  # fainter than the faintest lesion that counts
     assert drawn(0.6) == pytest.approx(1, abs=0.01)
+
+
+@given(st.integers(0, 99))
+def test_a_slight_shift_and_turn_are_told_from_a_ripple(seed):
+    rng, places = np.random.default_rng(seed), np.indices((30, 26, 22)).T - 12.0
+    waves, shift, turn = rng.normal(size=(3, 8)) / 5, rng.normal(size=3) / 10, rng.normal(size=3) / 100
+    still, moved = (np.sin(at @ waves).sum(-1).T for at in (places, places + shift + np.cross(turn, places)))
+    ripple, brain = 0.05 * np.cos(2 * places.T[0]), np.linalg.norm(places.T, axis=0) < 9
+    found = rigid_part(moved - still + ripple, still, brain)
+    assert (found - (moved - still))[brain].std() < 0.2 * (moved - still)[brain].std() + 0.005

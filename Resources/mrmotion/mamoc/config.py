@@ -53,7 +53,8 @@ class Inference:
     are brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found
     and laid along the network's first axis; without, that axis runs back to front. With ``rejoin``, lasting
     changes of pose are undone before the network runs. With ``spare_spots``, it may not fade small
-    dark spots in white matter, and with ``forbid_spots`` it may not draw new ones.
+    dark spots in white matter, and with ``forbid_spots`` it may not draw new ones. With ``forbid_shifts``,
+    it may not shift or turn the brain as a whole.
     """
 
     passes: int = 1
@@ -64,6 +65,7 @@ class Inference:
     rejoin: bool = False
     spare_spots: bool = False
     forbid_spots: bool = False
+    forbid_shifts: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.passes, int) and 1 <= self.passes <= 64):

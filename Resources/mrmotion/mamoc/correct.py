@@ -9,6 +9,7 @@ import torch
 
 from mrmotion.dhogm.check import check_head
 from mrmotion.errors import MRMotionError
+from mrmotion.mamoc.alignment import rigid_part
 from mrmotion.mamoc.buffers import to_array, to_tensor
 from mrmotion.mamoc.config import Inference
 from mrmotion.mamoc.devices import choose_device
@@ -136,6 +137,8 @@ def repair(
 
     results = [run(inference) for inference in runs]
     change, spacing = results[0][0], float(frame.to_mm.diagonal().mean())
+    if model.inference.forbid_shifts:
+        change -= rigid_part(change, rejoined + change, frame.brain)
     if model.inference.spare_spots:
         change = sparing_spots(rejoined, change, frame.brain, spacing)
     if model.inference.forbid_spots:

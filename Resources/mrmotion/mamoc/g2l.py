@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import torch
 from einops import rearrange
 from torch import Tensor, nn
 from torch.nn import functional
@@ -22,8 +23,9 @@ class WindowAttention(nn.Module):
         super().__init__()
         self.window, self.heads = tuple(window), width // head_width
         self.layout = _STRIDED if strided else _CONTIGUOUS
-        self.position = nn.Embedding(window[0] * window[1] * window[2], width)
-        nn.init.normal_(self.position.weight, std=0.2)
+        # Not `normal_`: on the meta device, where model files are opened, that takes a second of imports.
+        positions = torch.normal(0, 0.2, (window[0] * window[1] * window[2], width))
+        self.position = nn.Embedding.from_pretrained(positions, freeze=False)
         self.norm = nn.LayerNorm(width)
         self.project = nn.Linear(width, 3 * width)
         self.merge = damped(nn.Linear(width, width), 0.3)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from mrmotion.dhogm.check import check_head
+from mrmotion.mamoc.alignment import rigid_part
 from mrmotion.mamoc.config import Inference
 from mrmotion.mamoc.correct import network_input
 from mrmotion.mamoc.frame import Frame
@@ -19,4 +20,6 @@ def real_pair(moved: Head, reference: Reference, inference: Inference) -> Pair:
     still = np.where(shared, reference.still, moved.scan.voxels)
     acquired, image = network_input(moved, frame, inference)
     change = frame.enter((still - moved.scan.voxels) / np.float32(moved.white_matter))
-    return Pair(image, acquired + change, frame.enter(reference.inside & shared) > 0.5)
+    target, brain = acquired + change, frame.enter(reference.inside & shared) > 0.5
+    # What the registration left of a shift would be learned as part of the repair.
+    return Pair(image, target + rigid_part(image - target, target, brain), brain)

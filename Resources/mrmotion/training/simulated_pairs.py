@@ -6,6 +6,7 @@ import numpy as np
 from scipy import fft, ndimage
 from scipy.signal.windows import tukey
 
+from mrmotion.mamoc.alignment import rigid_part
 from mrmotion.simulation.acquisition import acquire, unit_phasor
 from mrmotion.simulation.fields import smooth_field, thermal_noise, unfolded_noise, with_phase
 from mrmotion.simulation.protocol import random_protocol
@@ -110,8 +111,9 @@ def _with_noise(
     The target keeps the noise unless the artifact outweighs it. Removing grain always costs a little true
     texture, and that must stay small beside what is gained.
     """
-    clean = np.abs(moved)
-    target = _aligned(np.abs(still), clean, brain)
+    clean, target = np.abs(moved), np.abs(still)
+    # The target is nudged to where the moved image lies: that shift is no artifact, and cannot be learned.
+    target += rigid_part(clean - target, target, brain)
     level = np.float32(strength * rng.triangular(0.004, 0.02, 0.055))
     noise = thermal_noise(rng, moved.shape, spacing)
     if rng.random() < UNREST_SHARE:
@@ -120,18 +122,6 @@ def _with_noise(
     noisy = np.abs(moved + level * noise)
     removed = np.clip(0.9 * np.std((clean - target)[brain]) / level, 0, 0.95)
     return noisy, target + (1 - removed) * (noisy - clean)
-
-
-def _aligned(still: np.ndarray, moved: np.ndarray, brain: np.ndarray) -> np.ndarray:
-    """Nudge the target to where the moved image lies: that shift is no artifact, and cannot be learned."""
-    gradients = np.gradient(still)
-    y, x, z = (g.astype(np.float32) for g in np.ogrid[tuple(slice(-n / 2, n / 2) for n in still.shape)])
-    gy, gx, gz = gradients
-    terms = [*gradients, y * gx - x * gy, y * gz - z * gy, x * gz - z * gx]
-    some = np.flatnonzero(brain)[::11]
-    design = np.stack([term.ravel()[some] for term in terms], axis=1)
-    amounts = np.linalg.lstsq(design, (moved - still).ravel()[some], rcond=None)[0]
-    return still + sum(amount * term for amount, term in zip(amounts, terms, strict=True))
 
 
 def _as_saved(
