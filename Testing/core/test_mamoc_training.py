@@ -68,8 +68,8 @@ def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
     phase = replace(PHASE, steps=2)
     whole = train(rippled, tmp_path, phase).network
     state = torch.load(tmp_path / "checkpoint.pt")
-    older, removed = re.subn(r"'(lesions|varied|pose_terms|sensing)': [^,]+, ", "", state["run"])
-    assert removed == 4
+    older, removed = re.subn(r"'(lesions|spots|varied|pose_terms|sensing)': [^,]+, ", "", state["run"])
+    assert removed == 5
     torch.save(state | {"run": older}, tmp_path / "checkpoint.pt")
     assert all(map(torch.equal, whole.parameters(), train(rippled, tmp_path, phase).network.parameters()))
     with pytest.raises(MRMotionError, match="another recipe"):
@@ -90,6 +90,28 @@ def test_fading_a_lesion_costs_more_than_the_same_error_elsewhere(rippled):
     )
     assert plain[0] == pytest.approx(plain[1]) == careful[1]
     assert careful[0] > careful[1] + 0.1
+
+
+def test_an_error_of_a_lesions_size_costs_more_than_as_much_grain(rippled):
+    batch = random_batch(np.random.default_rng(0), [rippled], rippled.still.shape)
+    spot = torch.zeros_like(batch.still)
+    spot[:, 20:24, 4:8, 4:8] = 0.2
+    grain = spot * torch.from_numpy((-1.0) ** np.indices(spot.shape).sum(axis=0)).float()
+    plain, careful = (
+        [objective.loss(batch.still + each, batch, phase).item() for each in (spot, grain)]
+        for phase in (PHASE, replace(PHASE, spots=0.5))
+    )
+    assert plain[0] == pytest.approx(plain[1])
+    assert careful[0] > careful[1] + 0.1
+
+
+def test_a_patch_with_little_brain_counts_for_little(rippled):
+    rim = rippled.brain & (np.indices(rippled.brain.shape)[1] < 2)
+    whole, little = (
+        random_batch(np.random.default_rng(0), [replace(rippled, brain=brain)], rim.shape)
+        for brain in (rippled.brain, rim)
+    )
+    assert 0 < objective.gain(little.still, little) < 0.3 * objective.gain(whole.still, whole)
 
 
 def test_ghosts_stay_in_the_lines_of_their_source():

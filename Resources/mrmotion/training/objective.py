@@ -11,7 +11,9 @@ from mrmotion.training.patches import Batch
 from mrmotion.training.recipe import Phase
 
 # An error under this fraction of white matter is not worth chasing: a second still scan differs by as much.
-NEGLIGIBLE = 0.014
+NEGLIGIBLE, NEGLIGIBLE_SPOT = 0.014, 0.004
+# The error that moderate motion leaves.
+TYPICAL = 0.03
 WARM_UP = 30
 # The summed squares of a lesion too slight to see: two voxels that are 15% darker.
 SLIGHT = 0.05
@@ -28,13 +30,41 @@ def predicted(network: nn.Module, batch: Batch, visible: Tensor | None) -> Tenso
 
 
 def squared_error(image: Tensor, batch: Batch) -> Tensor:
-    return ((image - batch.still).square() * batch.weight).sum(dim=(1, 2, 3))
+    return _mean((image - batch.still).square(), batch)
 
 
-def gain(prediction: Tensor, batch: Batch) -> Tensor:
-    """The mean rise in PSNR from the moved patches to the predicted ones, in decibels."""
+def spot_error(image: Tensor, batch: Batch) -> Tensor:
+    """The squared error at a lesion's size, most of all in white matter, where it hides or mimics one."""
+    near = _blurred(image - batch.still, 3)
+    return _mean((near - _blurred(near, 7)).square() * (0.3 + (batch.still > 0.8)), batch)
+
+
+def _mean(values: Tensor, batch: Batch) -> Tensor:
+    return (values * batch.weight).sum(dim=(1, 2, 3)) / batch.weight.sum(dim=(1, 2, 3))
+
+
+def _blurred(images: Tensor, width: int) -> Tensor:
+    """The mean over a cube, an axis at a time."""
+    for _ in range(3):
+        places = torch.arange(images.shape[1], device=images.device)
+        near = ((places[:, None] - places).abs() <= width // 2).to(images)
+        images = images.movedim(1, 3) @ (near / near.sum(dim=0))
+    return images
+
+
+def gain(prediction: Tensor, batch: Batch, spots: float = 0) -> Tensor:
+    """The mean rise in PSNR from the moved patches to the predicted ones, in decibels.
+
+    A patch counts by how much brain it holds and, up to a limit, by the size of its error. A share ``spots``
+    of the result is the fall in `spot_error`.
+    """
     before, after = (squared_error(image, batch) + NEGLIGIBLE**2 for image in (batch.moved, prediction))
-    return 10 * torch.log10(before / after).mean()
+    worth = 2 * batch.weight.mean(dim=(1, 2, 3)) * (before.sqrt() / TYPICAL).clamp(max=1.5)
+    rise = (1 - spots) * worth * torch.log10(before / after)
+    if spots:
+        before, after = (spot_error(image, batch) + NEGLIGIBLE_SPOT**2 for image in (batch.moved, prediction))
+        rise = rise + spots * torch.log10(before / after)
+    return 10 * rise.mean()
 
 
 def fading(prediction: Tensor, batch: Batch) -> Tensor:
@@ -50,7 +80,10 @@ def fading(prediction: Tensor, batch: Batch) -> Tensor:
 
 def loss(prediction: Tensor, batch: Batch, phase: Phase) -> Tensor:
     """The error of the image, and that of the lesions' contrast, which the least squared error gives away."""
-    error = squared_error(prediction, batch).mean() if phase.loss == "l2" else -gain(prediction, batch) / 4
+    if phase.loss == "l2":
+        error = squared_error(prediction, batch).mean()
+    else:
+        error = -gain(prediction, batch, phase.spots) / 4
     lost = functional.leaky_relu(fading(prediction, batch), DEEPENING**0.5)
     harm = 2 * functional.huber_loss(lost, torch.zeros_like(lost), reduction="sum", delta=0.4) / len(lost)
     return error + phase.lesions * harm

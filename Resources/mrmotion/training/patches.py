@@ -18,7 +18,7 @@ SURROUNDINGS = 5
 
 
 class Batch(NamedTuple):
-    """One step's examples. Images are (batch, y, x, z), and ``weight`` is each voxel's share of the loss.
+    """One step's examples. Images are (batch, y, x, z), and ``weight`` is 1 in the brain and little outside.
 
     ``lesions`` is what painted lesions add to the still image, and ``outlines`` is the same less its local
     mean, which weighs each against its surroundings. ``labels`` numbers them, surroundings and all.
@@ -51,9 +51,7 @@ def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
 
     weight = cut(pair.brain).clamp(min=OUTSIDE_WEIGHT)
     lesions = torch.zeros_like(weight) if pair.lesions is None else cut(pair.lesions)
-    return Batch(
-        cut(pair.moved), cut(pair.still), weight / weight.sum(), pair.survey, lesions, *_outlined(lesions)
-    )
+    return Batch(cut(pair.moved), cut(pair.still), weight, pair.survey, lesions, *_outlined(lesions))
 
 
 def _outlined(lesions: Tensor) -> tuple[Tensor, Tensor]:
@@ -67,5 +65,5 @@ def _brainy_box(rng: np.random.Generator, brain: np.ndarray, sides: np.ndarray) 
     """One of a few random boxes, the likelier the more brain it holds."""
     starts = rng.integers(np.maximum(brain.shape - sides, 0) + 1, size=(8, 3))
     boxes = [tuple(map(slice, start, start + sides)) for start in starts]
-    amounts = np.array([brain[box][::4, ::4, ::4].mean() + 0.01 for box in boxes]) ** 3
+    amounts = np.array([brain[box][::4, ::4, ::4].mean() + 0.01 for box in boxes])
     return boxes[rng.choice(len(boxes), p=amounts / amounts.sum())]

@@ -23,7 +23,8 @@ class Phase:
     ``keep``. A share ``real`` of the patches comes from real pairs, and a share ``varied`` of those from
     `varied_pair`. Each simulation gives ``reuse`` patches.
     The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
-    or ``gain``: each patch's change of PSNR, so that mild motion counts as much as severe.
+    or ``gain``: each patch's change of PSNR, so that severe motion does not drown mild. A share ``spots`` of
+    the gain is that in features of a lesion's size.
     A share ``grain`` of the simulations starts from heads that were not denoised. ``lesions`` is the weight
     in the loss of each painted lesion's change of contrast. With ``minutes``, the phase lasts that long, in
     however many steps.
@@ -40,6 +41,7 @@ class Phase:
     real: float = 0.0
     varied: float = 0.0
     grain: float = 0.0
+    spots: float = 0.0
     lesions: float = 0.0
     reuse: int = 32
     decay: float = 0.5
@@ -55,11 +57,10 @@ class Phase:
             raise ValueError(
                 "steps, batch, reuse, validate_every and the three sides of patch are counts above 0"
             )
-        if len(self.keep) != 2 or not all(
-            0 <= s <= 1 for s in (self.masked, self.real, self.varied, self.grain, self.decay, *self.keep)
-        ):
+        shares = [self.masked, self.real, self.varied, self.grain, self.spots, self.decay, *self.keep]
+        if len(self.keep) != 2 or not all(0 <= share <= 1 for share in shares):
             raise ValueError(
-                "masked, real, varied, grain, decay and the two ends of keep lie between 0 and 1"
+                "masked, real, varied, grain, spots, decay and the two ends of keep lie between 0 and 1"
             )
         if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
             raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")
