@@ -1,12 +1,15 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from PIL import Image
 
 import mrmotion
 from mrmotion import MRMotionError, Scan
 from mrmotion.cli import main
+from mrmotion.mamoc.model_file import load_model
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.scans.geometry import resample, to_ras
 from mrmotion.scans.head import examine
@@ -35,6 +38,18 @@ def test_axis_order_and_scale_change_nothing(small_moved_head, correction):
     other = mrmotion.correct(given).corrected
     assert np.array_equal(given.voxels, voxels) and np.array_equal(other.affine, affine)
     np.testing.assert_allclose(to_ras(other).voxels / 40, correction.corrected.voxels, atol=0.1)
+
+
+def test_a_network_that_shifts_the_brain_can_be_stopped(small_moved_head, monkeypatch):
+    model, sizes = load_model(), []
+    monkeypatch.setattr(
+        model.network, "forward", lambda image, *_: image + torch.gradient(image, dim=1)[0] / 20
+    )
+    for forbidden in (False, True):
+        inference = replace(model.inference, forbid_shifts=forbidden, rejoin=False)
+        result = mrmotion.correct(small_moved_head, model=replace(model, inference=inference), always=True)
+        sizes.append(result.difference.voxels[result.check.head.mask].std())
+    assert sizes[1] < 0.05 * sizes[0]
 
 
 def test_a_still_scan_is_left_alone(small_head):
