@@ -179,7 +179,9 @@ def darkened(scan, labels):
 
 def real():
     """Lesions painted into scans that really moved. That can only be done after the motion."""
-    for folder in sorted(args.data.glob(f"mr-art/sub-*{args.only}*/anat")):
+    for folder in sorted(
+        each for each in args.data.glob("mr-art/sub-*/anat") if args.only in each.parent.name
+    ):
         head, resting = (examine(*folder.glob(f"*{kind}*.nii.gz")) for kind in ("headmotion2", "standard"))
         labels = lesion_labels(np.random.default_rng(0), head)
         moved = darkened(head.scan, labels)

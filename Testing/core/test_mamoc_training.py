@@ -167,7 +167,7 @@ def test_two_processes_take_a_table_through_every_phase(small_head, small_moved_
     recipe = load_recipe(tmp_path / "tiny.toml")
     save_model(Model(Mamoc(recipe.network), recipe.inference), tmp_path / "first.safetensors")
     command = ["-m", "--", "mrmotion", "train", "mamoc", "scans.csv", "-o", "run", "--recipe", "tiny.toml"]
-    options = ["--start", "first.safetensors", "--device", "cpu"]
+    options = ["--start", "first.safetensors", "--device", "cpu", "--workers", "1"]
     subprocess.run([*launcher, *command, *options], cwd=tmp_path, check=True, timeout=400)
     history = load_model(tmp_path / "run" / "finish" / "last.safetensors").history
     assert [(r["phase"], r["heads"], r["pairs"], r["processes"]) for r in history] == [

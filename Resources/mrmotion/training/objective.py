@@ -18,7 +18,7 @@ WARM_UP = 30
 # The summed squares of a lesion too slight to see: two voxels that are 15% darker.
 SLIGHT = 0.05
 # Deepening a lesion costs this share of what fading it does.
-DEEPENING = 0.3
+DEEPENING = 0.08
 
 
 def predicted(network: nn.Module, batch: Batch, visible: Tensor | None) -> Tensor:

@@ -32,7 +32,7 @@ THICKNESS, BREADTH, MARGIN = 60, 108, 6
 HOPELESS = 0.075
 # A second scan does not repeat all of a resampled scan's finest detail. Each voxel of such a target is drawn
 # this far towards each neighbour, once the error reaches the given fraction of white matter.
-SOFTENING, SOFTENED_FROM = 0.06, 0.025
+SOFTENING, SOFTENED_FROM = 0.03, 0.025
 
 
 def simulated_pair(
