@@ -150,7 +150,7 @@ def test_a_model_file_comes_back_whole(image, tmp_path):
     ("description", "cause"),
     [
         (None, "not a model"),
-        ({"version": 5}, "newer"),
+        ({"version": 6}, "newer"),
         ({"version": 1, "network": {"width": 10**6}}, "damaged"),
     ],
 )
@@ -171,11 +171,11 @@ def test_a_model_file_of_version_1_runs_as_it_did():
     assert (model.network(image) - image).square().mean().sqrt().item() == pytest.approx(0.0030247, rel=1e-3)
 
 
-@pytest.mark.parametrize(("version", "size"), [(2, 0.00852038), (3, 0.01637259)])
+@pytest.mark.parametrize(("version", "size"), [(2, 0.00852038), (3, 0.01637259), (4, 0.01928045)])
 def test_a_later_model_file_runs_as_it_did(version, size):
     """Likewise. These have a band filter, and the image is two bundles wide."""
     model = load_model(Path(__file__).parents[1] / "released" / f"mamoc-{version}.safetensors")
-    assert model.inference == Inference(rejoin=True, forbid_spots=True, forbid_shifts=False)
+    assert model.inference == Inference(rejoin=True, forbid_spots=True, forbid_shifts=version > 3)
     image = torch.arange(5120.0).sin().view(1, 16, 40, 8) / 10 + 1
     change = model.network(image, spectra.survey(image, torch.ones_like(image))) - image
     assert change.square().mean().sqrt().item() == pytest.approx(size, rel=1e-4)

@@ -2,11 +2,12 @@ import re
 import subprocess
 import sys
 from dataclasses import replace
-from itertools import count
+from itertools import count, islice
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import pytorch_optimizer
 import torch
 
 from mrmotion import MRMotionError, save_scan
@@ -17,16 +18,16 @@ from mrmotion.scans.head import examine
 from mrmotion.training import loop, objective, simulated_pairs
 from mrmotion.training.anatomy import Anatomy
 from mrmotion.training.pair import Pair
-from mrmotion.training.patches import random_batch
+from mrmotion.training.patches import layered, random_batch, source
 from mrmotion.training.processes import Process
 from mrmotion.training.recipe import Phase, load_recipe
-from mrmotion.training.stream import Examples
+from mrmotion.training.stream import Examples, Stream
 from mrmotion.training.unrest import ghosts
 from mrmotion.training.vnet import BASELINE_NETWORKS
 
 PHASE = Phase(steps=40, batch=2, patch=(32, 8, 8), learning_rate=5e-3, masked=0.2, real=1, validate_every=10)
 TINY = """
-base = "shipped"
+base = "cpu"
 network = { width = 16, stages = 1, unet_widths = [16] }
 pretrain = { steps = 2, batch = 1, patch = [32, 8, 8] }
 finetune = { steps = 2, batch = 1, patch = [32, 8, 8], real = 1.0 }
@@ -40,6 +41,10 @@ def rippled():
     return Pair(still + 0.05 * np.sin(np.arange(48, dtype="f4"))[:, None, None], still, still > 0)
 
 
+def patch_of(pair, shape):
+    return random_batch(np.random.default_rng(0), [source(*layered(pair), torch.device("cpu"))], shape)
+
+
 def train(pair, folder, phase=PHASE):
     torch.manual_seed(0)
     model = Model(Mamoc(NetworkConfig(width=16, stages=1, unet_widths=(16,))), Inference())
@@ -51,8 +56,8 @@ def train(pair, folder, phase=PHASE):
 
 def test_training_learns_and_resumes_exactly(rippled, tmp_path, monkeypatch):
     whole = train(rippled, tmp_path / "whole").network
-    batch = random_batch(np.random.default_rng(0), [rippled], PHASE.patch)
-    assert objective.gain(objective.predicted(whole, batch, None), batch) > 1
+    batch = patch_of(rippled, PHASE.patch)
+    assert objective.gain(whole(batch.moved, batch.survey), batch) > 1
 
     rate = objective.learning_rate
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
@@ -76,14 +81,44 @@ def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
         train(rippled, tmp_path, replace(phase, lesions=0.1))
 
 
+def test_a_checkpoint_of_version_1_goes_on_from_its_weights(rippled, tmp_path, monkeypatch):
+    rate = objective.learning_rate
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(loop, "CHECKPOINT_VERSION", 1)
+        patch.setattr(objective, "Soap", pytorch_optimizer.SOAP)
+        patch.setattr(objective, "learning_rate", lambda step, phase: rate(step, phase) / (step != 35))
+        train(rippled, tmp_path)
+    saved, steps = torch.load(tmp_path / "checkpoint.pt")["network"], []
+    monkeypatch.setattr(objective, "learning_rate", lambda step, phase: steps.append(step) or 0.0)
+    resumed = train(rippled, tmp_path).network.state_dict()
+    assert steps == list(range(30, 40))
+    assert all(torch.equal(saved[name], resumed[name]) for name in saved)
+
+
+def test_a_run_that_diverges_says_so_and_saves_nothing(rippled, tmp_path):
+    with pytest.raises(MRMotionError, match="diverged"):
+        train(replace(rippled, still=rippled.still * np.nan), tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["tensorboard"]
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_steps_batch_depends_on_neither_the_start_nor_the_workers(rippled, workers):
+    phase = replace(PHASE, varied=0.7, reuse=2, pool=3)
+    stream, cpu = Stream(Examples([], [rippled]), phase, block=2, motion=True), torch.device("cpu")
+    whole = [batch for batch, _ in islice(stream.batches(cpu), 8)]
+    rest = [batch for batch, _ in islice(stream.batches(cpu, start=5, workers=workers), 3)]
+    assert all(all(map(torch.equal, *both)) for both in zip(whole[5:], rest, strict=True))
+    assert not torch.equal(rest[0].moved, rest[1].moved)
+
+
 def test_fading_a_lesion_costs_more_than_the_same_error_elsewhere(rippled):
     lesions = np.zeros_like(rippled.still)
     lesions[10:15, 4:9, 4:9] = lesions[30:35, 4:9, 4:9] = -0.2
     pair = Pair(rippled.moved + lesions, rippled.still + lesions, rippled.brain, lesions)
-    batch = random_batch(np.random.default_rng(0), [pair], lesions.shape)
+    batch = patch_of(pair, lesions.shape)
     error = -0.4 * batch.lesions * (batch.labels == 1)
     faded, elsewhere = batch.still + error, batch.still + error.roll(8, 1)
-    assert objective.fading(faded, batch).tolist() == [pytest.approx([0, 0.4, 0], abs=0.01)]
+    assert objective.fading(faded, batch)[:, :3].tolist() == [pytest.approx([0, 0.4, 0], abs=0.01)]
     plain, careful = (
         [objective.loss(each, batch, phase).item() for each in (faded, elsewhere)]
         for phase in (PHASE, replace(PHASE, lesions=1.0))
@@ -93,7 +128,7 @@ def test_fading_a_lesion_costs_more_than_the_same_error_elsewhere(rippled):
 
 
 def test_an_error_of_a_lesions_size_costs_more_than_as_much_grain(rippled):
-    batch = random_batch(np.random.default_rng(0), [rippled], rippled.still.shape)
+    batch = patch_of(rippled, rippled.still.shape)
     spot = torch.zeros_like(batch.still)
     spot[:, 20:24, 4:8, 4:8] = 0.2
     grain = spot * torch.from_numpy((-1.0) ** np.indices(spot.shape).sum(axis=0)).float()
@@ -107,10 +142,7 @@ def test_an_error_of_a_lesions_size_costs_more_than_as_much_grain(rippled):
 
 def test_a_patch_with_little_brain_counts_for_little(rippled):
     rim = rippled.brain & (np.indices(rippled.brain.shape)[1] < 2)
-    whole, little = (
-        random_batch(np.random.default_rng(0), [replace(rippled, brain=brain)], rim.shape)
-        for brain in (rippled.brain, rim)
-    )
+    whole, little = (patch_of(replace(rippled, brain=brain), rim.shape) for brain in (rippled.brain, rim))
     assert 0 < objective.gain(little.still, little) < 0.3 * objective.gain(whole.still, whole)
 
 

@@ -11,7 +11,6 @@ from mrmotion.mamoc import spectra
 from mrmotion.mamoc.tokens import damped
 
 GUESSES = 3
-WIDTH = 48
 BUNDLE = 32
 OVERLAP = 10
 
@@ -25,15 +24,15 @@ class BandFilter(nn.Module):
     that a shift or turn of the head would make, to undo the motion itself.
     """
 
-    def __init__(self, terms: int) -> None:
+    def __init__(self, terms: int, width: int) -> None:
         super().__init__()
         self.terms = terms
         inputs = spectra.SURVEY_CHANNELS + 2 * (GUESSES + 1) + 2 * terms
-        self.read = nn.Conv1d(inputs, WIDTH, 5, padding=2)
-        self.compare = nn.Conv1d(WIDTH, WIDTH, 5, padding=6, dilation=3)
-        self.overview = nn.Conv1d(WIDTH, WIDTH, 1)
-        self.refine = nn.Conv1d(WIDTH, WIDTH, 3, padding=1)
-        self.decide = damped(nn.Conv1d(WIDTH, GUESSES + 4 * terms, 1), 0)
+        self.read = nn.Conv1d(inputs, width, 5, padding=2)
+        self.compare = nn.Conv1d(width, width, 5, padding=6, dilation=3)
+        self.overview = nn.Conv1d(width, width, 1)
+        self.refine = nn.Conv1d(width, width, 3, padding=1)
+        self.decide = damped(nn.Conv1d(width, GUESSES + 4 * terms, 1), 0)
 
     def forward(self, image: Tensor, guesses: Tensor, survey: Tensor) -> Tensor:
         """The change to a (batch, y, x, z) image.
@@ -51,9 +50,10 @@ class BandFilter(nn.Module):
             change = self._filter(lines, seen, survey)
         else:
             change = torch.zeros_like(lines[:, :, :, 0])
-            for (xs, x_share), (zs, z_share) in product(*(_bundles(side) for side in image.shape[2:])):
+            spans = (_bundles(side, image.device) for side in image.shape[2:])
+            for (xs, x_share), (zs, z_share) in product(*spans):
                 part = self._filter(lines[..., xs, zs], seen[..., xs, zs], survey)
-                change[..., xs, zs].addcmul_(part, torch.outer(x_share, z_share).to(image))
+                change[..., xs, zs].addcmul_(part, torch.outer(x_share, z_share))
         return spectra.transform_back(change.flatten(3), image.shape[1]).view(image.shape)
 
     def _filter(self, lines: Tensor, seen: Tensor, survey: Tensor) -> Tensor:
@@ -99,16 +99,16 @@ def _pose_terms(lines: Tensor, count: int) -> Tensor:
         each.unbind(3) for each in (lines, right - left, up - down)
     )
     blur = sum((each[:, :, :, 0] for each in (right, left, up, down)), -4 * image)
-    x, z = (torch.linspace(1 - side, side - 1, side).to(lines) / BUNDLE for side in lines.shape[-2:])
+    x, z = (torch.arange(1 - side, side, 2, device=lines.device) / BUNDLE for side in lines.shape[-2:])
     terms = [image, shift_x, shift_z, turn_x, turn_z, blur, ramped, x[:, None] * image, z * image]
     return torch.stack(terms[:count], dim=3)
 
 
-def _bundles(side: int) -> list[tuple[slice, Tensor]]:
+def _bundles(side: int, device: torch.device) -> list[tuple[slice, Tensor]]:
     """Overlapping spans that cover a side, each with its share of the result, which fades at its ends."""
     size = min(side, BUNDLE)
     count = 1 + math.ceil((side - size) / (BUNDLE - OVERLAP))
     starts = torch.linspace(0, side - size, count).round().int().tolist()
-    fade = torch.hann_window(size + 2, periodic=False)[1:-1]
+    fade = torch.hann_window(size + 2, periodic=False, device=device)[1:-1]
     total = torch.stack([functional.pad(fade, (start, side - size - start)) for start in starts]).sum(dim=0)
     return [(slice(start, start + size), fade / total[start : start + size]) for start in starts]

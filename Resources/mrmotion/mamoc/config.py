@@ -12,14 +12,15 @@ class NetworkConfig:
     ``spread`` are the sizes, in tokens, of a G2L block's contiguous and strided windows. ``stages`` is the
     number of convolutional stages, each ending in a band filter if ``bands``; with none, this is the paper's
     pure network, whose finest level has G2L blocks instead. ``block`` is the side of a masked block in
-    voxels. A band filter fits the first ``pose_terms`` of nine kinds of change. With ``sensing``, the U-Net
-    is told how strong the finest features are, and scales them.
+    voxels. A band filter has ``band_width`` channels, and fits the first ``pose_terms`` of nine kinds of
+    change. With ``sensing``, the U-Net is told how strong the finest features are, and scales them.
     """
 
     width: int = 48
     stages: int = 4
     bands: bool = True
     pose_terms: int = 6
+    band_width: int = 48
     sensing: bool = False
     unet_widths: tuple[int, ...] = (48, 64)
     head_width: int = 16

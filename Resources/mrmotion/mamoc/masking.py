@@ -31,7 +31,8 @@ def first_guess(image: Tensor, visible: Tensor, *, block: int) -> Tensor:
     Holes at zero would swamp the faint ripples that the network is there to see.
     """
     sums = torch.stack([image * visible, visible], dim=1)
-    taps = torch.exp(-0.5 * (torch.arange(-block - 1, block + 2) / (0.45 * block)) ** 2).to(image)
+    offsets = torch.arange(-block - 1, block + 2, device=image.device)
+    taps = torch.exp(-0.5 * (offsets / (0.45 * block)) ** 2).to(image)
     for axis in range(3):
         kernel = taps.view(1, 1, *(-1 if each == axis else 1 for each in range(3))).expand(2, -1, -1, -1, -1)
         sums = functional.conv3d(sums, kernel, padding="same", groups=2)

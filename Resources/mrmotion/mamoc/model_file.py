@@ -19,7 +19,7 @@ from mrmotion.mamoc.result import SHIPPED_MODEL
 from mrmotion.scans.files import PathLike, atomic_write
 
 # Each version only added keys with defaults, so the earlier ones are read the same way.
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 
 @dataclass(frozen=True, eq=False)

@@ -63,6 +63,9 @@ class Mamoc(nn.Module):
             tokens = tokens + self.severity(survey)[:, None, None, None]
 
         estimate, middle = given, len(self.stages) // 2
+        if self.training:
+            # The first stage then shares the others' compiled code.
+            estimate = given.clone().requires_grad_()
         for part in [*self.stages[:middle], self.unet, *self.stages[middle:]]:
             if part is self.unet:
                 tokens = part(tokens)

@@ -3,12 +3,9 @@
 Every line is transformed onto the same frequencies, whatever its length, so that one network reads them all.
 """
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
-
-from mrmotion.mamoc.buffers import to_tensor
 
 LONGEST_LINE = 256
 FREQUENCIES = LONGEST_LINE // 2 + 1
@@ -16,24 +13,31 @@ SURVEY_CHANNELS = 7
 # A gradient under this fraction of white matter per voxel counts as flat.
 FLAT = 0.02
 
-# A real Fourier transform as a matrix, with a row for each frequency's real and imaginary part. On bundles of
-# short lines this is as quick as an FFT, leaves the axes where the next product wants them, and runs on any
-# device.
-_ANGLES = 2 * np.pi * np.outer(np.arange(FREQUENCIES), np.arange(LONGEST_LINE)) / LONGEST_LINE
-_WAVES = np.stack([np.cos(_ANGLES), -np.sin(_ANGLES)], axis=1).round(9) / np.sqrt(LONGEST_LINE)
-_FORWARD = to_tensor(_WAVES).flatten(0, 1)
-_INVERSE = to_tensor(_WAVES.T * np.r_[1, np.full(FREQUENCIES - 2, 2), 1]).transpose(1, 2).flatten(1)
+
+def _waves(length: int, like: Tensor) -> Tensor:
+    """A real Fourier transform as a matrix: (frequency, real or imaginary, y).
+
+    On bundles of short lines this is as quick as an FFT, leaves the axes where the next product wants them,
+    and runs on any device.
+    """
+    frequencies, places = (torch.arange(count, device=like.device) for count in (FREQUENCIES, length))
+    angles = (torch.outer(frequencies, places) % LONGEST_LINE) * (2 * torch.pi / LONGEST_LINE)
+    return (torch.stack([angles.cos(), -angles.sin()], dim=1) / LONGEST_LINE**0.5).to(like)
 
 
 def transform(images: Tensor) -> Tensor:
     """(batch, y, image, line) to (batch, frequency, real or imaginary, image, line)."""
     batch, length, count, lines = images.shape
-    return (_FORWARD[:, :length].to(images) @ images.flatten(2)).view(batch, FREQUENCIES, 2, count, lines)
+    forward = _waves(length, images).flatten(0, 1).expand(batch, -1, -1)
+    return forward.bmm(images.flatten(2)).view(batch, FREQUENCIES, 2, count, lines)
 
 
 def transform_back(spectrum: Tensor, length: int) -> Tensor:
     """(batch, frequency, real or imaginary, line) to (batch, y, line)."""
-    return _INVERSE[:length].to(spectrum) @ spectrum.flatten(1, 2)
+    waves = _waves(length, spectrum)
+    # All but the first and last frequency stand for their negatives too.
+    inverse = torch.cat([waves[:1], 2 * waves[1:-1], waves[-1:]]).flatten(0, 1).T
+    return inverse.expand(len(spectrum), -1, -1).bmm(spectrum.flatten(1, 2))
 
 
 def amplitude(spectra: Tensor) -> Tensor:

@@ -46,7 +46,7 @@ class Stage(nn.Module):
         self.recall = nn.Linear(16, width, bias=False)
         self.sieves = nn.Sequential(Sieve(width), Sieve(width))
         self.guess = damped(nn.Linear(width, 16), 0.02)
-        self.bands = BandFilter(config.pose_terms) if config.bands else None
+        self.bands = BandFilter(config.pose_terms, config.band_width) if config.bands else None
 
     def forward(
         self, tokens: Tensor, estimate: Tensor, given: Tensor, survey: Tensor
@@ -63,7 +63,7 @@ class Stage(nn.Module):
             guesses = torch.stack([ripple + seen, change, back], dim=2)
             with exact(estimate):
                 change = change + self.bands(estimate, guesses, survey)
-        return tokens, estimate + change
+        return tokens.contiguous(), estimate + change
 
     def _recall(self, tokens: Tensor, ripple: Tensor, back: Tensor) -> Tensor:
         return tokens.add_(self.recall(fold_images(ripple, back).div_(ARTIFACT)))

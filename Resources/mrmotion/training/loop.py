@@ -4,12 +4,11 @@ import ast
 import math
 import time
 from dataclasses import asdict, fields, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
-from torch.utils.data import DataLoader
 from tqdm import tqdm
 
 from mrmotion.errors import MRMotionError
@@ -17,15 +16,19 @@ from mrmotion.mamoc.config import NetworkConfig
 from mrmotion.mamoc.model_file import Model, save_model
 from mrmotion.scans.files import atomic_write
 from mrmotion.training import objective
+from mrmotion.training.learner import Learner
 from mrmotion.training.monitor import Monitor
-from mrmotion.training.patches import Batch
 from mrmotion.training.processes import Process
 from mrmotion.training.recipe import Phase
+from mrmotion.training.soap import Soap
 from mrmotion.training.stream import Examples, Stream
 
-CHECKPOINT_VERSION = 1
+# Version 1 held the running averages of `soap` in another form. They begin afresh, and the run goes on.
+CHECKPOINT_VERSION = 2
 CHECKPOINT_SECONDS = 120
 VALIDATION_BATCHES = 12
+# Reading a result makes a GPU wait for its next work, so that is done once in so many steps.
+LOOK_EVERY = 20
 ENDLESS = 10**9
 
 
@@ -47,29 +50,18 @@ def train_phase(
     """
     record = {"phase": name, **asdict(phase), "heads": len(training.heads), "pairs": len(training.pairs)}
     model = replace(model, history=[*model.history, record | {"processes": process.count}])
-    network = model.network.to(process.device).train()
-    optimiser = objective.make_optimiser(network.parameters(), phase)
-    checkpoint = _Checkpoint(folder / "checkpoint.pt", model, optimiser)
+    learner = Learner(model.network, phase, process)
+    checkpoint = _Checkpoint(folder / "checkpoint.pt", model, learner.optimiser)
     done, best, seconds = checkpoint.restore()
     start, total = done, _planned(phase, done, seconds)
 
-    options: dict[str, Any] = {"block": network.config.block, "motion": name != "pretrain"}
-    stream = Stream(training, phase, rank=process.rank, lanes=max(workers, 1), **options)
-    steps = range(start, ENDLESS if phase.minutes and start < total else total)
-    loader = DataLoader(stream, batch_size=None, sampler=steps, num_workers=workers)
+    options: dict[str, Any] = {"block": model.network.config.block, "motion": name != "pretrain"}
     monitor = None
     if process.rank == 0:
         held_out = Stream(validation, replace(phase, seed=phase.seed + 1, reuse=phase.batch), **options)
-        monitor = Monitor(
-            folder, [held_out[index] for index in range(VALIDATION_BATCHES)], step=start, best=best
-        )
+        cases = list(islice(held_out.batches(process.device, workers=workers), VALIDATION_BATCHES))
+        monitor = Monitor(folder, cases, step=start, best=best)
 
-    if phase.compile:
-        # Part by part: the stages then share one compiled graph, whether or not a step is masked.
-        for part in network.stages or [network.unet]:
-            part.compile(dynamic=False)
-    runner = process.share(network)
-    half = phase.mixed_precision and process.device.type == "cuda"
     bar = tqdm(
         desc=name,
         total=math.inf if total == ENDLESS else total,
@@ -80,38 +72,31 @@ def train_phase(
         disable=not monitor,
     )
     began = time.monotonic()
-    for step, (batch, visible) in enumerate(loader, start=start):
-        batch = Batch(*(tensor.to(process.device) for tensor in batch))
-        with torch.autocast("cuda", torch.bfloat16) if half else torch.enable_grad():
-            prediction = objective.predicted(runner, batch, visible)
-        loss = objective.loss(prediction.float(), batch, phase)
-        optimiser.zero_grad()
-        loss.backward()
-        if not nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True).isfinite():
-            raise MRMotionError(
-                f"Training diverged at step {step}. Lower the learning rate, and use a new folder."
-            )
-        for group in optimiser.param_groups:
-            group["lr"] = objective.learning_rate(step, replace(phase, steps=total))
-        optimiser.step()
-        done = step + 1
+    stream = Stream(training, phase, rank=process.rank, **options)
+    batches = stream.batches(process.device, start=start, workers=workers)
+    while done < total:
+        batch, visible = next(batches)
+        loss = learner.step(batch, visible, objective.learning_rate(done, replace(phase, steps=total)))
+        done += 1
+        if look := done % LOOK_EVERY == 0:
+            learner.require_finite(done)
         if phase.minutes:
             seconds = process.agreed(seconds + time.monotonic() - began)
             bar.total = total = _planned(phase, done, seconds)
         bar.update()
 
-        if monitor:
-            monitor.writer.add_scalar(
-                "training/masked_loss" if visible is not None else "training/loss", loss, done
-            )
-            due = done % phase.validate_every == 0 or done == total
+        due = done % phase.validate_every == 0 or done == total
+        if due:
+            learner.require_finite(done)
+        if monitor and (due or look):
+            curve = "training/loss" if visible is None else "training/masked_loss"
+            monitor.writer.add_scalar(curve, loss, done)
             if due:
                 bar.set_postfix_str(f"validation error {monitor.validate(model, done):.2f} dB")
             if due or time.monotonic() - checkpoint.saved_at > CHECKPOINT_SECONDS:
                 checkpoint.save(done, monitor.best, seconds)
-        if done == total:
-            break
         began = time.monotonic()
+    batches.close()
     bar.close()
     model = replace(model, history=[*model.history[:-1], model.history[-1] | {"steps": done}])
     if monitor:
@@ -151,12 +136,14 @@ class _Checkpoint:
         if not self.path.exists():
             return 0, math.inf, 0.0
         state = torch.load(self.path, map_location="cpu", weights_only=True)
-        if _completed(ast.literal_eval(state["run"])) != _completed(self.run):
+        run = ast.literal_eval(state["run"])
+        if _completed(run | {"version": max(run["version"], CHECKPOINT_VERSION)}) != _completed(self.run):
             raise MRMotionError(
                 f"{self.path.parent} holds a run with another recipe, start or data. Choose a new folder."
             )
         for name, part in self.parts.items():
-            part.load_state_dict(state[name])
+            if run["version"] > 1 or not isinstance(part, Soap):
+                part.load_state_dict(state[name])
         return state["step"], state["best"], state["seconds"]
 
 

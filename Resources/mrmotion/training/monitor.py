@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.utils.tensorboard import SummaryWriter
 
 from mrmotion.mamoc.model_file import Model, save_model
-from mrmotion.training.objective import predicted, squared_error
+from mrmotion.training.objective import squared_error
 from mrmotion.training.patches import Batch
 
 
@@ -26,7 +26,7 @@ class Monitor:
         """The mean error on the cases, in decibels below white matter. A record model is saved."""
         model.network.eval()
         with torch.compiler.set_stance("force_eager"):
-            outputs = [predicted(model.network, batch, visible).cpu() for batch, visible in self.cases]
+            outputs = [model.network(batch.moved, batch.survey, visible) for batch, visible in self.cases]
         model.network.train()
         errors = [
             squared_error(output, batch) for output, (batch, _) in zip(outputs, self.cases, strict=True)

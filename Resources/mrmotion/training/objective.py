@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from mrmotion.training.patches import Batch
+from mrmotion.training.patches import LABELS, Batch
 from mrmotion.training.recipe import Phase
+from mrmotion.training.soap import Soap
 
 # An error under this fraction of white matter is not worth chasing: a second still scan differs by as much.
 NEGLIGIBLE, NEGLIGIBLE_SPOT = 0.014, 0.004
@@ -19,14 +20,6 @@ WARM_UP = 30
 SLIGHT = 0.05
 # Deepening a lesion costs this share of what fading it does.
 DEEPENING = 0.08
-
-
-def predicted(network: nn.Module, batch: Batch, visible: Tensor | None) -> Tensor:
-    """The network's output for a batch, wherever the network is."""
-    device = next(network.parameters()).device
-    return network(
-        batch.moved.to(device), batch.survey.to(device), None if visible is None else visible.to(device)
-    )
 
 
 def squared_error(image: Tensor, batch: Batch) -> Tensor:
@@ -69,11 +62,12 @@ def gain(prediction: Tensor, batch: Batch, spots: float = 0) -> Tensor:
 
 def fading(prediction: Tensor, batch: Batch) -> Tensor:
     """The share of its contrast that each painted lesion has lost: (batch, label)."""
-    labels = batch.labels.flatten(1)
+    labels = batch.labels.flatten(2)
 
     def each_lesion(image: Tensor) -> Tensor:
-        totals = image.new_zeros(len(labels), int(labels.max()) + 1)
-        return totals.scatter_add(1, labels, (image * batch.outlines).flatten(1))
+        # Slice by slice, so that a GPU's threads do not all queue for the background's total.
+        totals = image.new_zeros(*labels.shape[:2], LABELS)
+        return totals.scatter_add(2, labels, (image * batch.outlines).flatten(2)).sum(dim=1)
 
     return each_lesion(batch.still - prediction) / (each_lesion(batch.lesions) + SLIGHT)
 
@@ -92,9 +86,7 @@ def loss(prediction: Tensor, batch: Batch, phase: Phase) -> Tensor:
 def make_optimiser(parameters: Iterable[nn.Parameter], phase: Phase) -> torch.optim.Optimizer:
     rate = phase.learning_rate
     if phase.optimiser == "soap":
-        return pytorch_optimizer.SOAP(
-            parameters, lr=rate, betas=(0.95, 0.99), weight_decay=0.1, precondition_frequency=30
-        )
+        return Soap(parameters, lr=rate)
     if phase.optimiser == "lion":
         return pytorch_optimizer.Lion(parameters, lr=rate)
     return torch.optim.AdamW(parameters, lr=rate, betas=(0.9, 0.99))

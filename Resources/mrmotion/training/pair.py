@@ -1,13 +1,8 @@
 """A training example."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
-from torch import Tensor
-
-from mrmotion.mamoc.buffers import to_tensor
-from mrmotion.mamoc.spectra import survey
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +17,3 @@ class Pair:
     still: np.ndarray
     brain: np.ndarray
     lesions: np.ndarray | None = None
-
-    @cached_property
-    def survey(self) -> Tensor:
-        return survey(*(to_tensor(array[None]) for array in (self.moved, self.brain)))
-
-    @cached_property
-    def reversed(self) -> "Pair":
-        """Mirrored along the phase-encode axis."""
-        lesions = None if self.lesions is None else self.lesions[::-1]
-        return Pair(self.moved[::-1], self.still[::-1], self.brain[::-1], lesions)

@@ -1,4 +1,4 @@
-"""Bundles of phase-encode lines, cut from pairs."""
+"""Bundles of phase-encode lines, cut from pairs on the device that learns from them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,14 +7,19 @@ import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
+from torch.nn import functional
 
-from mrmotion.mamoc.buffers import to_array, to_tensor
+from mrmotion.mamoc.buffers import to_tensor
+from mrmotion.mamoc.spectra import survey
 from mrmotion.training.pair import Pair
 
 # The share of the loss that a voxel outside the brain carries, beside one inside.
 OUTSIDE_WEIGHT = 0.02
 # A lesion's contrast is with the mean of a cube of so many voxels a side.
 SURROUNDINGS = 5
+LABELS = 256
+LAYERS = 6
+COARSE = 4
 
 
 class Batch(NamedTuple):
@@ -27,43 +32,65 @@ class Batch(NamedTuple):
     moved: Tensor
     still: Tensor
     weight: Tensor
-    survey: Tensor
     lesions: Tensor
     outlines: Tensor
     labels: Tensor
+    survey: Tensor
 
 
-def random_batch(rng: np.random.Generator, pairs: Sequence[Pair], shape: Sequence[int]) -> Batch:
-    """A patch of ``shape`` from each pair, mirrored and turned at random."""
-    return Batch(*map(torch.cat, zip(*(_patch(rng, pair, shape) for pair in pairs), strict=True)))
+class Source(NamedTuple):
+    """A pair, ready to be cut.
+
+    ``layers`` stacks a `Batch`'s images in half precision, or the first three if there are no lesions.
+    ``brain`` is coarse, and ``surveys`` are of the pair as it is and mirrored along the phase-encode axis.
+    """
+
+    layers: Tensor
+    brain: np.ndarray
+    surveys: Tensor
 
 
-def _patch(rng: np.random.Generator, pair: Pair, shape: Sequence[int]) -> Batch:
-    pair = pair.reversed if rng.random() < 0.5 else pair
-    order = [0, *rng.permutation([1, 2])]
-    sides = np.array(shape)[order]
-    box = _brainy_box(rng, pair.brain, sides)
-    flips = tuple(axis for axis in (1, 2) if rng.random() < 0.5)
-
-    def cut(array: np.ndarray) -> Tensor:
-        part = np.pad(array[box], [(0, missing) for missing in sides - array[box].shape])
-        return to_tensor(np.flip(part, flips).transpose(order))[None]
-
-    weight = cut(pair.brain).clamp(min=OUTSIDE_WEIGHT)
-    lesions = torch.zeros_like(weight) if pair.lesions is None else cut(pair.lesions)
-    return Batch(cut(pair.moved), cut(pair.still), weight, pair.survey, lesions, *_outlined(lesions))
+def layered(pair: Pair) -> tuple[Tensor, Tensor]:
+    """The part of making a `Source` that needs no device."""
+    images = [pair.moved, pair.still, pair.brain]
+    if pair.lesions is not None:
+        outlines = pair.lesions - ndimage.uniform_filter(pair.lesions, SURROUNDINGS)
+        labels = ndimage.maximum_filter(ndimage.label(pair.lesions)[0], SURROUNDINGS) % LABELS
+        images += [pair.lesions, outlines, labels]
+    coarse = pair.brain[::COARSE, ::COARSE, ::COARSE]
+    return torch.stack([to_tensor(image).half() for image in images]), to_tensor(coarse)
 
 
-def _outlined(lesions: Tensor) -> tuple[Tensor, Tensor]:
-    painted = to_array(lesions[0])
-    outlines = painted - ndimage.uniform_filter(painted, SURROUNDINGS)
-    labels = ndimage.maximum_filter(ndimage.label(painted)[0], SURROUNDINGS)
-    return to_tensor(outlines)[None], to_tensor(labels)[None].long()
+def source(layers: Tensor, brain: Tensor, device: torch.device) -> Source:
+    layers = layers.to(device, non_blocking=True)
+    moved, inside = (torch.stack([layers[index], layers[index].flip(0)]).float() for index in (0, 2))
+    return Source(layers, brain.numpy() > 0, survey(moved, inside))
 
 
-def _brainy_box(rng: np.random.Generator, brain: np.ndarray, sides: np.ndarray) -> tuple[slice, ...]:
+def random_batch(rng: np.random.Generator, sources: Sequence[Source], shape: Sequence[int]) -> Batch:
+    """A patch of ``shape`` from each source, mirrored and turned at random."""
+    patches, surveys = map(torch.stack, zip(*(_patch(rng, each, shape) for each in sources), strict=True))
+    moved, still, brain, lesions, outlines, labels = (layer.float() for layer in patches.unbind(1))
+    return Batch(moved, still, brain.clamp(min=OUTSIDE_WEIGHT), lesions, outlines, labels.long(), surveys)
+
+
+def _patch(rng: np.random.Generator, source: Source, shape: Sequence[int]) -> tuple[Tensor, Tensor]:
+    layers, brain = source.layers, source.brain
+    if rng.random() < 0.5:
+        layers, brain = layers.transpose(2, 3), brain.swapaxes(1, 2)
+    flips = [axis for axis in (1, 2, 3) if rng.random() < 0.5]
+    patch = layers[:, *_brainy_box(rng, brain, layers.shape[1:], np.array(shape))].flip(flips)
+    missing = np.subtract([LAYERS, *shape], patch.shape).tolist()
+    patch = functional.pad(patch, [side for count in reversed(missing) for side in (0, count)])
+    return patch.to(source.surveys.device), source.surveys[int(1 in flips)]
+
+
+def _brainy_box(
+    rng: np.random.Generator, brain: np.ndarray, whole: Sequence[int], sides: np.ndarray
+) -> tuple[slice, ...]:
     """One of a few random boxes, the likelier the more brain it holds."""
-    starts = rng.integers(np.maximum(brain.shape - sides, 0) + 1, size=(8, 3))
-    boxes = [tuple(map(slice, start, start + sides)) for start in starts]
-    amounts = np.array([brain[box][::4, ::4, ::4].mean() + 0.01 for box in boxes])
-    return boxes[rng.choice(len(boxes), p=amounts / amounts.sum())]
+    starts = rng.integers(np.maximum(whole - sides, 0) + 1, size=(8, 3))
+    coarse = [tuple(map(slice, start, start + sides // COARSE)) for start in starts // COARSE]
+    amounts = np.array([np.count_nonzero(brain[box]) / brain[box].size + 0.01 for box in coarse])
+    start = rng.choice(starts, p=amounts / amounts.sum())
+    return tuple(map(slice, start.tolist(), (start + sides).tolist()))

@@ -21,7 +21,7 @@ class Phase:
     Each step takes ``batch`` patches of ``patch`` voxels, the phase-encode axis first, on each process. A
     share ``masked`` of the steps hides blocks, with a keep probability drawn for each patch from the range
     ``keep``. A share ``real`` of the patches comes from real pairs, and a share ``varied`` of those from
-    `varied_pair`. Each simulation gives ``reuse`` patches.
+    `varied_pair`. Each simulated or varied pair gives ``reuse`` patches while among the newest ``pool``.
     The learning rate falls to zero over the last share ``decay`` of the steps. ``loss`` is ``l2``,
     or ``gain``: each patch's change of PSNR, so that severe motion does not drown mild. A share ``spots`` of
     the gain is that in features of a lesion's size.
@@ -44,6 +44,7 @@ class Phase:
     spots: float = 0.0
     lesions: float = 0.0
     reuse: int = 32
+    pool: int = 48
     decay: float = 0.5
     mixed_precision: bool = False
     compile: bool = False
@@ -52,10 +53,10 @@ class Phase:
     minutes: float = 0.0
 
     def __post_init__(self) -> None:
-        counts = [self.steps, self.batch, self.reuse, self.validate_every, *self.patch]
+        counts = [self.steps, self.batch, self.reuse, self.pool, self.validate_every, *self.patch]
         if len(self.patch) != 3 or not all(isinstance(count, int) and count > 0 for count in counts):
             raise ValueError(
-                "steps, batch, reuse, validate_every and the three sides of patch are counts above 0"
+                "steps, batch, reuse, pool, validate_every and the three sides of patch are counts above 0"
             )
         shares = [self.masked, self.real, self.varied, self.grain, self.spots, self.decay, *self.keep]
         if len(self.keep) != 2 or not all(0 <= share <= 1 for share in shares):

@@ -1,23 +1,29 @@
 """The examples of each step. They depend on the step's number alone, so that a run resumes exactly."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import count
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 from torch import Tensor
-from torch.utils.data import Dataset
+from torch.utils.data import DataLoader, Dataset
 
 from mrmotion.mamoc.masking import visible_voxels
 from mrmotion.training.anatomy import Anatomy
 from mrmotion.training.pair import Pair
-from mrmotion.training.patches import Batch, random_batch
+from mrmotion.training.patches import Batch, Source, layered, random_batch, source
 from mrmotion.training.recipe import Phase
 from mrmotion.training.simulated_pairs import simulated_pair
 from mrmotion.training.varied_pairs import varied_pair
 
-# How many simulations are in use at once. A step's patches are drawn from these, and the oldest is retired.
-POOL = 48
+# Each of the first steps adds a pair of its own to the pool.
+FIRST_PAIRS = 48
+# How many pairs each worker may make ahead of need.
+AHEAD = 8
 
 
 @dataclass(frozen=True)
@@ -29,51 +35,80 @@ class Examples:
     voxel_size: float = 0
 
 
-class Stream(Dataset[tuple[Batch, Tensor | None]]):
-    """Each step's patches, and which of their voxels are visible.
+class Stream(Dataset[tuple[Tensor, Tensor]]):
+    """Numbered fresh pairs, simulated or varied from real ones, and the batches that are cut from them.
 
-    Without ``motion``, as in pre-training, a patch is its own target. ``rank`` tells processes apart. Each
-    of a process's ``lanes`` (its loader's workers) takes every so-manyth step, with simulations of its own.
+    Without ``motion``, as in pre-training, a patch is its own target. ``rank`` tells processes apart.
     """
 
-    def __init__(
-        self, examples: Examples, phase: Phase, *, block: int, motion: bool, rank: int = 0, lanes: int = 1
-    ):
-        self.examples, self.phase, self.block, self.motion = examples, phase, block, motion
-        self.rank, self.lanes = rank, lanes
-        self._pool: dict[tuple[int, int], Pair] = {}
+    def __init__(self, examples: Examples, phase: Phase, *, block: int, motion: bool, rank: int = 0):
+        self.examples, self.phase, self.block, self.motion, self.rank = examples, phase, block, motion, rank
+        self.fresh_share = 1 - phase.real * (1 - phase.varied)
 
-    def __getitem__(self, step: int) -> tuple[Batch, Tensor | None]:
-        phase = self.phase
-        rng = np.random.default_rng([phase.seed, self.rank, step])
-        turn, lane = divmod(step, self.lanes)
-        newest = turn * phase.batch // phase.reuse + min(turn, POOL)
-        oldest = max(newest - POOL, 0)
-        self._pool = {key: pair for key, pair in self._pool.items() if key[1] >= oldest}
-        pairs = [
-            self._real(rng)
-            if rng.random() < phase.real
-            else self._simulation(lane, int(rng.integers(oldest, newest + 1)))
-            for _ in range(phase.batch)
-        ]
-        batch = random_batch(rng, pairs, phase.patch)
-        if rng.random() >= phase.masked:
-            return batch, None
-        keeps = rng.uniform(*phase.keep, size=phase.batch)
-        return batch, torch.stack(
-            [visible_voxels(rng, phase.patch, block=self.block, keep=keep) for keep in keeps]
+    def __getitem__(self, number: int) -> tuple[Tensor, Tensor]:
+        phase, examples = self.phase, self.examples
+        rng = np.random.default_rng([phase.seed, self.rank, number, 1])
+        if rng.random() * self.fresh_share < phase.real * phase.varied:
+            return layered(varied_pair(rng, examples.pairs[int(rng.integers(len(examples.pairs)))]))
+        pair = simulated_pair(
+            rng, examples.heads, motion=self.motion, grain=phase.grain, voxel_size=examples.voxel_size
         )
+        return layered(pair if self.motion else Pair(pair.still, pair.still, pair.brain))
 
-    def _real(self, rng: np.random.Generator) -> Pair:
-        pair = self.examples.pairs[int(rng.integers(len(self.examples.pairs)))]
-        return varied_pair(rng, pair) if self.phase.varied and rng.random() < self.phase.varied else pair
+    def batches(
+        self, device: torch.device, *, start: int = 0, workers: int = 0
+    ) -> Generator[tuple[Batch, Tensor | None], None, None]:
+        """Each step's patches from ``start`` on, and which of their voxels are visible."""
+        phase, pairs = self.phase, self.examples.pairs
 
-    def _simulation(self, lane: int, number: int) -> Pair:
-        if (lane, number) not in self._pool:
-            rng = np.random.default_rng([self.phase.seed, self.rank, lane, number, 1])
-            heads, voxel_size = self.examples.heads, self.examples.voxel_size
-            pair = simulated_pair(
-                rng, heads, motion=self.motion, grain=self.phase.grain, voxel_size=voxel_size
-            )
-            self._pool[lane, number] = pair if self.motion else Pair(pair.still, pair.still, pair.brain)
-        return self._pool[lane, number]
+        @cache
+        def real(index: int) -> Source:
+            # There can be more of them than a GPU holds.
+            layers, brain = layered(pairs[index])
+            return source(layers, brain, device)._replace(layers=layers)
+
+        for step, pool in enumerate(self._pools(device, start, workers), start=start):
+            rng = np.random.default_rng([phase.seed, self.rank, step])
+            sources = [
+                pool[int(rng.integers(len(pool)))]
+                if rng.random() < self.fresh_share
+                else real(int(rng.integers(len(pairs))))
+                for _ in range(phase.batch)
+            ]
+            batch, visible = random_batch(rng, sources, phase.patch), None
+            if rng.random() < phase.masked:
+                keeps = rng.uniform(*phase.keep, size=phase.batch)
+                masks = [visible_voxels(rng, phase.patch, block=self.block, keep=keep) for keep in keeps]
+                visible = torch.stack(masks).to(device)
+            yield batch, visible
+
+    def _pools(self, device: torch.device, start: int, workers: int) -> Iterator[Sequence[Source]]:
+        """For each step, the newest fresh pairs. They wait on the device, since each gives many patches."""
+        pool: deque[Source] = deque(maxlen=self.phase.pool)
+        made = max(self._needed(start) - self.phase.pool, 0)
+        loader = DataLoader(
+            self,
+            batch_size=None,
+            sampler=count(made),
+            num_workers=workers,
+            prefetch_factor=AHEAD if workers else None,
+            pin_memory=device.type == "cuda",
+            worker_init_fn=_on_one_core,
+        )
+        fresh = iter(loader)
+        for step in count(start):
+            while made < self._needed(step):
+                layers, brain = next(fresh)
+                pool.append(source(layers, brain, device))
+                made += 1
+            yield pool
+
+    def _needed(self, step: int) -> int:
+        """How many fresh pairs have been made by a step."""
+        if not self.fresh_share:
+            return 0
+        return int(step * self.phase.batch * self.fresh_share / self.phase.reuse) + min(step + 1, FIRST_PAIRS)
+
+
+def _on_one_core(worker: int) -> None:
+    threadpool_limits(1)

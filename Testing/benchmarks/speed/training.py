@@ -1,4 +1,4 @@
-"""Training samples a second, for the shipped recipe's fine-tuning on the sample head.
+"""Training samples a second, for the `cpu` recipe's fine-tuning on the sample head.
 
 A run begins by filling a pool of simulations, so a short one would understate the rate. Simulating and
 learning are timed apart, and added in the recipe's proportion.
@@ -11,36 +11,36 @@ from benchmarks.speed.timing import print_table, seconds_of
 from mrmotion import samples
 from mrmotion.mamoc.network import Mamoc
 from mrmotion.scans.head import examine
-from mrmotion.training import objective
 from mrmotion.training.anatomy import Anatomy
-from mrmotion.training.patches import random_batch
+from mrmotion.training.learner import Learner
+from mrmotion.training.patches import layered, random_batch, source
+from mrmotion.training.processes import Process
 from mrmotion.training.recipe import load_recipe
 from mrmotion.training.simulated_pairs import simulated_pair
+from mrmotion.training.soap import SETTLING
 
 SIMULATIONS = 8
-STEPS = 30  # the optimiser refreshes its preconditioner once in as many
+STEPS = 40  # the optimiser refreshes its axes once in as many
 
 torch.set_flush_denormal(True)
-recipe, rng = load_recipe("shipped"), np.random.default_rng(0)
-phase, network = recipe.phases["finetune"], Mamoc(recipe.network)
-optimiser = objective.make_optimiser(network.parameters(), phase)
-heads, pairs = [Anatomy(examine(samples.STILL))], []
+recipe, rng, cpu = load_recipe("cpu"), np.random.default_rng(0), torch.device("cpu")
+phase = recipe.phases["finetune"]
+learner = Learner(Mamoc(recipe.network), phase, Process(cpu))
+heads, sources = [Anatomy(examine(samples.STILL))], []
 
 
 def simulate():
-    pairs.append(simulated_pair(rng, heads, motion=True, grain=phase.grain))
+    sources.append(source(*layered(simulated_pair(rng, heads, motion=True, grain=phase.grain)), cpu))
 
 
 def step():
-    batch = random_batch(rng, rng.choice(pairs, phase.batch), phase.patch)
-    optimiser.zero_grad()
-    objective.loss(objective.predicted(network, batch, None), batch, phase).backward()
-    torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-    optimiser.step()
+    chosen = [sources[index] for index in rng.integers(len(sources), size=phase.batch)]
+    learner.step(random_batch(rng, chosen, phase.patch), None, phase.learning_rate)
 
 
 simulating = np.mean([seconds_of(simulate) for _ in range(SIMULATIONS)]) / phase.reuse
-step()
+for _ in range(SETTLING):
+    step()
 learning = np.mean([seconds_of(step) for _ in range(STEPS)]) / phase.batch
 print_table(
     [f"Patches of {' x '.join(map(str, phase.patch))}, {phase.batch} a step", "Samples a second"],
