@@ -132,3 +132,11 @@ def test_dicom_in_gives_dicom_out(capsys, small_head, tmp_path):
     assert same_grid(load_scan("derived"), small_head)
     assert pydicom.dcmread(next((tmp_path / "derived").iterdir())).ImageType[0] == "DERIVED"
     assert "already holds" in run(capsys, "correct", "dicom", "-o", "dicom", "--overwrite")[1][0]["error"]
+
+
+def test_without_ants_prepare_names_the_pythons_that_have_it(monkeypatch, capsys, tmp_path):
+    monkeypatch.setitem(sys.modules, "ants", None)
+    for name in ("prepare", "warping"):
+        monkeypatch.delitem(sys.modules, f"mrmotion.training.preparation.{name}", raising=False)
+    assert main(["prepare", str(tmp_path), "-o", str(tmp_path / "prepared")]) == 1
+    assert "3.12 and 3.13" in capsys.readouterr().err

@@ -8,6 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+pytest.importorskip("ants")
+
 from mrmotion import MRMotionError, Scan, save_scan
 from mrmotion.cli import main
 from mrmotion.evaluation.correction import experiment, methods, tissues

@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+pytest.importorskip("ants")
+
 import mrmotion
 from mrmotion import load_scan, save_scan
 from mrmotion.cli import main

@@ -126,7 +126,7 @@ def _places(lengths: np.ndarray, count: int) -> list[Pair]:
 def _read_strip(filters: Network, ripple: Ripple, axes: tuple[int, ...], index: int, middle: int) -> Readings:
     inside = ripple.inside.transpose(axes)[index]
     left = middle - COLUMNS // 2
-    rows = np.flatnonzero(inside[:, max(left, 0) : left + COLUMNS].any(axis=1))
+    rows = np.flatnonzero(inside[:, max(left, 0) : left + COLUMNS].any(axis=1)).tolist()
     top, shape = rows[0] - 1, (((rows[-1] - rows[0]) // CELL[0] + 2) * CELL[0], COLUMNS)
     image = window(ripple.image.transpose(axes), (index - 1, top, left), (3, *shape))
     inside = window(inside, (top, left), shape)

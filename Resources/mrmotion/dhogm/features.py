@@ -108,7 +108,7 @@ def _cuboid_scores(brain: np.ndarray, corner: np.ndarray, zero: float) -> tuple[
         # Equation 5. It prints h[1] as the divisor, but the authors' results come from h[0].
         scores[number] = counts[5] / counts[0] - 1
         shares += counts / magnitude.size
-    return scores.reshape(3, 3, 3), shares / max(np.isfinite(scores).sum(), 1)
+    return scores.reshape(3, 3, 3), shares / max(int(np.isfinite(scores).sum()), 1)
 
 
 def _percentiles(ordered: np.ndarray, zeros: int) -> tuple[float, float]:

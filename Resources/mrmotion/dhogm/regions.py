@@ -92,7 +92,7 @@ def score_regions(
     scores[counts <= SMALLEST * len(voxels)] = np.nan
     sums = np.stack([totals(voxels, along) for along in (ripple.corner + ripple.step * voxels).T], axis=-1)
     regions = []
-    for cell in map(tuple, np.argwhere(np.isfinite(scores))):
+    for cell in map(tuple, np.argwhere(np.isfinite(scores)).tolist()):
         x, y, z, _ = (head.scan.affine @ [*sums[cell] / counts[cell], 1]).round(1).tolist()
         regions.append(Region(region_name(*cell), (x, y, z), round(float(scores[cell]), 4)))
 

@@ -71,7 +71,7 @@ class Frame:
         change = _shear(window(change, -self._start, self._sides), -self._slopes)
         change = fourier_resize(change, self._native_sides)
         shape = [self._shape[axis] for axis in self._axes]
-        return window(change, -self._native_start, shape).transpose(np.argsort(self._axes))
+        return window(change, -self._native_start, shape).transpose(*np.argsort(self._axes))
 
     def _straightened(self, voxels: np.ndarray) -> np.ndarray:
         box = window(voxels.transpose(self._axes), self._native_start, self._native_sides)

@@ -81,7 +81,7 @@ def smooth(voxels: np.ndarray, sigma: float) -> np.ndarray:
     return apply_per_axis(voxels, [_gaussian_weights(np.arange(size), size, sigma) for size in voxels.shape])
 
 
-def bounding_box(mask: np.ndarray, margin: int | Sequence[int] = 0) -> tuple[slice, ...]:
+def bounding_box(mask: np.ndarray, margin: int | Sequence[int] | np.ndarray = 0) -> tuple[slice, ...]:
     """The smallest box round the true voxels, grown by ``margin`` voxels as far as the array allows.
 
     >>> bounding_box(np.arange(10) == 8, 2)

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -18,8 +17,6 @@ ROWS = 128
 COARSE_SHARE = 0.25
 # Millimetres along a strip, times columns.
 LEAST_BRAIN = 2200
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +46,7 @@ def lessons(anatomies: Sequence[Anatomy], rng: np.random.Generator) -> Iterator[
         yield Lesson(inputs, inside, cut[6] * inside)
 
 
-def _reused(rng: np.random.Generator, source: Iterator[Item], times: int, kept: int) -> Iterator[Item]:
+def _reused[Item](rng: np.random.Generator, source: Iterator[Item], times: int, kept: int) -> Iterator[Item]:
     """Each item about so many ``times``, in random order, while it is among the latest ``kept``."""
     pool: deque[Item] = deque(maxlen=kept)
     for item in source:

@@ -41,7 +41,7 @@ class Poses:
 def random_poses(rng: np.random.Generator, anatomy: Anatomy) -> Poses:
     """A strip along any axis, of the head at another size and age, in other voxels."""
     slow = int(rng.choice(3, p=[0.27, 0.46, 0.27]))
-    normal, across = rng.permutation([axis for axis in range(3) if axis != slow])
+    normal, across = rng.permutation([axis for axis in range(3) if axis != slow]).tolist()
     axes, (spacing, zoom) = [normal, slow, across], _voxels(rng, anatomy)
     shape = np.array([ROOM[0], 208 if (spacing * zoom)[slow] < 1.5 else 144, ROOM[1]])
     slab = anatomy.slab(

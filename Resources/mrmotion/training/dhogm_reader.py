@@ -42,7 +42,7 @@ def fit_reader(spectra: Iterable[Spectrum], steps: int) -> Network:
     step = descent(parameters, steps, rate=LEARNING_RATE, decay=WEIGHT_DECAY, rise=50, fall=1 / 1.3, clip=1)
     for _ in range(steps):
         chosen = rng.integers(len(inputs), size=BATCH)
-        flips = rng.random((BATCH, 2)) < 0.5
+        flips = (rng.random((BATCH, 2)) < 0.5).tolist()
         batch = torch.stack(
             [mirror(inputs[i], across=a, along=b) for i, (a, b) in zip(chosen, flips, strict=True)]
         ).float()

@@ -28,7 +28,7 @@ def image_strip(
     rng: np.random.Generator, poses: Poses, track: np.ndarray, noise: np.ndarray
 ) -> tuple[np.ndarray, float]:
     """Layers of three still slices, three moved ones, the error and the brain; and the rows' spacing."""
-    stop = len(STOPS) // 2 + rng.choice([-1, 0, 1], p=[0.15, 0.7, 0.15])
+    stop = len(STOPS) // 2 + int(rng.choice([-1, 0, 1], p=[0.15, 0.7, 0.15]))
     both = fft.ifft([poses.spectra[stop], moved_spectrum(rng, poses, track, stop)], axis=1)
     both = np.abs(both if rng.random() < 0.8 else both.real).transpose(0, 2, 1, 3).copy()
     both *= np.float32(np.exp(rng.normal(0, 0.04)))

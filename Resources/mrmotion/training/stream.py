@@ -1,5 +1,6 @@
 """The examples of each step. They depend on the step's number alone, so that a run resumes exactly."""
 
+import sys
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -45,6 +46,8 @@ class Stream(Dataset[tuple[Tensor, Tensor]]):
         self.examples, self.phase, self.block, self.motion, self.rank = examples, phase, block, motion, rank
         self.fresh_share = 1 - phase.real * (1 - phase.varied)
 
+    # On one thread, so that sums round the same way in a worker as without one.
+    @threadpool_limits.wrap(limits=1, user_api="blas")
     def __getitem__(self, number: int) -> tuple[Tensor, Tensor]:
         phase, examples = self.phase, self.examples
         rng = np.random.default_rng([phase.seed, self.rank, number, 1])
@@ -92,8 +95,9 @@ class Stream(Dataset[tuple[Tensor, Tensor]]):
             sampler=count(made),
             num_workers=workers,
             prefetch_factor=AHEAD if workers else None,
+            # Started any other way, each worker gets its own copy of every real pair.
+            multiprocessing_context="fork" if workers and sys.platform == "linux" else None,
             pin_memory=device.type == "cuda",
-            worker_init_fn=_on_one_core,
         )
         fresh = iter(loader)
         for step in count(start):
@@ -108,7 +112,3 @@ class Stream(Dataset[tuple[Tensor, Tensor]]):
         if not self.fresh_share:
             return 0
         return int(step * self.phase.batch * self.fresh_share / self.phase.reuse) + min(step + 1, FIRST_PAIRS)
-
-
-def _on_one_core(worker: int) -> None:
-    threadpool_limits(1)

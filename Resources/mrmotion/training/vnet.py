@@ -1,7 +1,7 @@
 """The paper's supervised baseline: MONAI's V-Net."""
 
 from collections.abc import Callable
-from typing import cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -11,6 +11,14 @@ from mrmotion.mamoc.network import Mamoc
 from mrmotion.training.recipe import VNET_CONFIG
 
 
+def monai_vnet(**options: Any) -> Any:
+    # MONAI 1.6 decorates an unrelated class with this, which torch 2.16 no longer has.
+    vars(torch.jit).setdefault("interface", lambda kind: kind)
+    from monai.networks import nets  # slow to import
+
+    return nets.VNet(**options)
+
+
 class VNet(nn.Module):
     """Called as a `Mamoc` is. Like ours, it predicts the change and starts as the identity."""
 
@@ -18,11 +26,9 @@ class VNet(nn.Module):
     stages, steps = (), 1
 
     def __init__(self) -> None:
-        from monai.networks import nets  # slow to import
-
         super().__init__()
         # Dropout would draw on torch's own random state, and a run could not resume exactly.
-        self.unet = nets.VNet(dropout_prob_down=None, dropout_prob_up=(None, 0.0))
+        self.unet = monai_vnet(dropout_prob_down=None, dropout_prob_up=(None, 0.0))
         for weights in self.unet.out_tr.conv2.parameters():
             nn.init.zeros_(weights)
 

@@ -23,11 +23,12 @@ def check(*paths):
 def correct(path):
     """One pass of MONAI's V-Net. Its weights are random, which takes the same time."""
     import torch
-    from monai.networks.nets import VNet
+
+    from mrmotion.training.vnet import monai_vnet
 
     image = nibabel.load(path)
     with torch.inference_mode():
-        output = VNet(spatial_dims=3).eval()(torch.from_numpy(image.get_fdata(dtype="f4"))[None, None])
+        output = monai_vnet().eval()(torch.from_numpy(image.get_fdata(dtype="f4"))[None, None])
     nibabel.save(nibabel.Nifti1Image(output[0, 0].numpy(), image.affine), "vnet.nii.gz")
 
 
