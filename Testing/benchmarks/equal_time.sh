@@ -11,7 +11,7 @@ share() { awk "BEGIN { print $1 * $minutes }"; }
 recipe() {
     printf 'base = "%s"\n%s\n[finetune]\nbatch = 2\ncompile = false\n%s\n' "$1" "$2" "$3" > "$1.toml"
 }
-recipe cpu '' 'real = 0.25'
+recipe shipped '' 'real = 0.25'
 # Both baselines get settings that learn within minutes. W-G2L-ART gets our optimiser, loss and patches.
 recipe w-g2l-art 'network = { width = 48, unet_widths = [48, 64], window = [4, 2, 2], spread = [8, 1, 1] }' \
     $'patch = [176, 16, 24]\noptimiser = "soap"\nloss = "gain"\nlearning_rate = 1.6e-3'
@@ -22,8 +22,8 @@ awk -F '\t' 'NR == 1 { print "path,rating" } /^heads/ && $3 == "train" && n++ < 
 mrmotion prepare "$data/mr-art" heads.csv --root "$data" -o prepared
 
 train() { mrmotion train "$1" prepared -o runs --hold-out 0 --device cpu "${@:2}"; }
-train pretrain --recipe cpu.toml --minutes "$(share 0.1)"
-train finetune --recipe cpu.toml --minutes "$(share 0.9)" --start runs/pretrain/last.safetensors
+train pretrain --recipe shipped.toml --minutes "$(share 0.1)"
+train finetune --recipe shipped.toml --minutes "$(share 0.9)" --start runs/pretrain/last.safetensors
 for name in w-g2l-art vnet; do
     train finetune --recipe $name.toml --minutes "$minutes" -o $name
 done

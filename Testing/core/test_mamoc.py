@@ -137,6 +137,12 @@ def test_the_shipped_model_is_small_and_made_by_its_recipe(shipped):
     assert steps == {name: phase.steps for name, phase in recipe.phases.items()}
 
 
+def test_the_gpu_recipe_makes_a_model_small_enough_to_ship(shipped, tmp_path):
+    recipe = load_recipe("gpu")
+    save_model(Model(Mamoc(recipe.network), recipe.inference, shipped.history), tmp_path / "m.safetensors")
+    assert SHIPPED_MODEL.stat().st_size < (tmp_path / "m.safetensors").stat().st_size < 4e6
+
+
 def test_a_model_file_comes_back_whole(image, tmp_path):
     model = Model(Mamoc(NetworkConfig(stages=1, unet_widths=(16,))), Inference(passes=3, keep=0.7))
     save_model(model, tmp_path / "m.safetensors")

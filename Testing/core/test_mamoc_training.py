@@ -27,7 +27,7 @@ from mrmotion.training.vnet import BASELINE_NETWORKS
 
 PHASE = Phase(steps=40, batch=2, patch=(32, 8, 8), learning_rate=5e-3, masked=0.2, real=1, validate_every=10)
 TINY = """
-base = "cpu"
+base = "shipped"
 network = { width = 16, stages = 1, unet_widths = [16] }
 pretrain = { steps = 2, batch = 1, patch = [32, 8, 8] }
 finetune = { steps = 2, batch = 1, patch = [32, 8, 8], real = 1.0 }

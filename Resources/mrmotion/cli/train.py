@@ -30,7 +30,7 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         )
         parser.add_argument("--root", type=Path, metavar="FOLDER", help="where the scans are")
         parser.add_argument(
-            "--recipe", help=f"a TOML file, or {', '.join(PRESETS)} (default: shipped on CUDA, else cpu)"
+            "--recipe", default="shipped", help=f"a TOML file, or {', '.join(PRESETS)} (default: shipped)"
         )
         parser.add_argument("--start", type=Path, metavar="FILE", help="the model to begin from")
         parser.add_argument(
@@ -59,11 +59,10 @@ def _minutes(text: str) -> float:
 
 
 def run(args: argparse.Namespace) -> int:
-    from mrmotion.mamoc.devices import choose_device
     from mrmotion.training.mamoc import train_mamoc
     from mrmotion.training.recipe import load_recipe
 
-    recipe = load_recipe(args.recipe or ("shipped" if choose_device(args.device).type == "cuda" else "cpu"))
+    recipe = load_recipe(args.recipe)
     model = train_mamoc(
         recipe,
         args.table,

@@ -1,4 +1,4 @@
-"""Training samples a second, for the `cpu` recipe's fine-tuning on the sample head.
+"""Training samples a second, for the shipped recipe's fine-tuning on the sample head.
 
 A run begins by filling a pool of simulations, so a short one would understate the rate. Simulating and
 learning are timed apart, and added in the recipe's proportion.
@@ -23,7 +23,7 @@ SIMULATIONS = 8
 STEPS = 40  # the optimiser refreshes its axes once in as many
 
 torch.set_flush_denormal(True)
-recipe, rng, cpu = load_recipe("cpu"), np.random.default_rng(0), torch.device("cpu")
+recipe, rng, cpu = load_recipe("shipped"), np.random.default_rng(0), torch.device("cpu")
 phase = recipe.phases["finetune"]
 learner = Learner(Mamoc(recipe.network), phase, Process(cpu))
 heads, sources = [Anatomy(examine(samples.STILL))], []
