@@ -40,8 +40,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except ModuleNotFoundError as error:
         if args.command not in ("prepare", "train", "evaluate"):
             raise
-        need = " ANTsPy is built only for Python 3.12 and 3.13, so use one of those." * (error.name == "ants")
-        print(f'mrmotion: {error}.{need} In the checkout, run: pip install ".[train]"', file=sys.stderr)
+        advice = 'In the checkout, run: pip install ".[train]". Only Python 3.12 and 3.13 get all of it.'
+        print(f"mrmotion: {error}. {advice}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("mrmotion: interrupted.", file=sys.stderr)
