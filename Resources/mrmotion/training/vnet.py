@@ -12,7 +12,7 @@ from mrmotion.training.recipe import VNET_CONFIG
 
 
 def monai_vnet(**options: Any) -> Any:
-    # MONAI 1.6 decorates an unrelated class with this, which torch 2.16 no longer has.
+    # MONAI 1.6 decorates an unrelated class with this, and torch 2.16 lacks it.
     vars(torch.jit).setdefault("interface", lambda kind: kind)
     from monai.networks import nets  # slow to import
 
