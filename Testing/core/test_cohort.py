@@ -15,7 +15,7 @@ from dicom_series import write_series
 from mrmotion import load_scan, save_scan
 from mrmotion.cli import main
 from mrmotion.cohort import process as processing
-from mrmotion.cohort.run import run_tasks
+from mrmotion.cohort.run import default_jobs, run_tasks
 from mrmotion.cohort.sites import find_sites
 from mrmotion.cohort.sources import find_sources
 from mrmotion.cohort.task import Settings, Task
@@ -200,6 +200,24 @@ def test_a_killed_run_resumes(bids, judged, small_head):
     assert 0 < len(judged) < 5
     assert len(table("out/check.tsv")) == 5
     assert not list(Path("out").rglob(".mrmotion-partial*"))
+
+
+@pytest.mark.parametrize(
+    "limit", [{"SLURM_MEM_PER_NODE": "7000"}, {"SLURM_MEM_PER_CPU": "875", "SLURM_CPUS_ON_NODE": "8"}]
+)
+def test_default_jobs_keep_within_a_slurm_jobs_memory(limit, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(os, "sysconf", lambda _: 2**20, raising=False)
+    for name, value in limit.items():
+        monkeypatch.setenv(name, value)
+    assert default_jobs(Settings("correct", device="cpu")) == 2
+
+
+def test_a_tls_scheduler_with_no_certificate_is_named(small_head, capsys):
+    pytest.importorskip("distributed")
+    save_scan(small_head, "study/one.nii")
+    assert main(["check", "study", "-o", "out", "--scheduler", "tls://127.0.0.1:0"]) != 0
+    assert "certificate" in capsys.readouterr().err
 
 
 def test_dask_loses_and_doubles_no_scan_when_a_worker_is_killed(small_head):

@@ -76,9 +76,10 @@ def _on_cluster(tasks: Sequence[Task], scheduler: str) -> Iterator[Row]:
         client = (
             Client(scheduler_file=scheduler) if Path(scheduler).is_file() else Client(scheduler, timeout=15)
         )
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:  # Dask raises TypeError for TLS with no certificate
         raise MRMotionError(
-            f"Cannot reach a Dask scheduler at {scheduler}. Check that it is running."
+            f"Cannot reach a Dask scheduler at {scheduler}. Check that it is running and, if it uses TLS, "
+            "that Dask's configuration names its certificate."
         ) from error
     with client:
         for task, future in _ahead(tasks, lambda task: client.submit(_on_worker, task, pure=False)):
@@ -125,4 +126,7 @@ def _memory() -> float:
         limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
     with suppress(KeyError, ValueError):
         limits.append(int(os.environ["SLURM_MEM_PER_NODE"]) * 2**20 or float("inf"))
+    with suppress(KeyError, ValueError):
+        megabytes = int(os.environ["SLURM_MEM_PER_CPU"]) * int(os.environ["SLURM_CPUS_ON_NODE"])
+        limits.append(megabytes * 2**20 or float("inf"))
     return min(min(limits), 1e15)
