@@ -58,6 +58,17 @@ def test_a_check_of_nifti_loads_no_other_reader_and_leaves_dicom_readable(small_
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+def test_a_check_limits_numpys_threads_before_it_is_loaded(monkeypatch):
+    pytest.importorskip("threadpoolctl")
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    script = (
+        "from mrmotion.cli import main; main(['check', 'head.nii']); import threadpoolctl as t;"
+        "assert all(pool['num_threads'] == 1 for pool in t.threadpool_info() if 'openblas' in pool['prefix'])"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
 def test_an_error_takes_the_place_of_the_results(capsys):
     assert run(capsys, "check", "gone.nii") == (
         1,

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mrmotion import __version__
+from mrmotion.cohort.threads import share_cores
 from mrmotion.errors import MRMotionError
 
 COMMANDS = ("check", "correct", "demo", "simulate", "prepare", "train", "evaluate")
+RESEARCH = ("prepare", "train", "evaluate")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -29,6 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may not know a letter of a file's name
+    if args.command not in RESEARCH:
+        share_cores()
     try:
         return args.run(args)
     except BrokenPipeError:  # as after `| head`; Python would complain again on leaving
@@ -38,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"mrmotion: {error}", file=sys.stderr)
         return 1
     except ModuleNotFoundError as error:
-        if args.command not in ("prepare", "train", "evaluate"):
+        if args.command not in RESEARCH:
             raise
         advice = 'In the checkout, run: pip install ".[train]". Only Python 3.12 and 3.13 get all of it.'
         print(f"mrmotion: {error}. {advice}", file=sys.stderr)

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-PARTS = ("commands", "cohort", "buttons", "network", "training", "sizes")
+PARTS = ("commands", "busy", "cohort", "buttons", "network", "training", "sizes")
 ROOT = Path(__file__).resolve().parents[3]
 
 parts = sys.argv[1:] or PARTS
