@@ -133,8 +133,15 @@ def test_the_shipped_model_is_small_and_made_by_its_recipe(shipped):
     recipe = load_recipe("shipped")
     assert SHIPPED_MODEL.stat().st_size < 4e6
     assert (shipped.network.config, shipped.inference) == (recipe.network, recipe.inference)
-    steps = sum((Counter({record["phase"]: record["steps"]}) for record in shipped.history), Counter())
-    assert steps == {name: phase.steps for name, phase in recipe.phases.items()}
+    voxels = Counter()
+    for record in shipped.history:
+        patches = record["steps"] * record["batch"] * record["processes"]
+        voxels[record["phase"]] += patches * np.prod(record["patch"])
+    for name in ("pretrain", "finetune"):
+        phase = recipe.phases[name]
+        assert voxels[name] == pytest.approx(phase.steps * phase.batch * np.prod(phase.patch), rel=1e-3)
+    for key in ("steps", "batch", "learning_rate", "real", "varied", "spots", "lesions", "seed"):
+        assert shipped.history[-1][key] == getattr(recipe.phases["finish"], key)
 
 
 def test_the_gpu_recipe_makes_a_model_small_enough_to_ship(shipped, tmp_path):
