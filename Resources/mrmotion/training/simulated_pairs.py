@@ -29,7 +29,7 @@ STILL_SHARE = 0.03
 UNREST_SHARE = 0.45
 THICKNESS, BREADTH, MARGIN = 60, 108, 6
 # Artifacts over this fraction of white matter are past repair, and are weakened rather than waste the steps.
-HOPELESS = 0.075
+HOPELESS = 0.1
 # A second scan does not repeat all of a resampled scan's finest detail. Each voxel of such a target is drawn
 # this far towards each neighbour, once the error reaches the given fraction of white matter.
 SOFTENING, SOFTENED_FROM = 0.03, 0.025
@@ -93,7 +93,7 @@ def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[i
         moved += ghosts(rng, image, slab, axes[0], trajectory.poses[:, 0])
     damage = np.std(np.abs(moved[slab.brain]) - np.abs(image[slab.brain]))
     if damage > HOPELESS:
-        moved = image + (moved - image) * np.float32(HOPELESS * rng.uniform(0.35, 1) / damage)
+        moved = image + (moved - image) * np.float32(HOPELESS * rng.uniform(0.25, 0.75) / damage)
     return moved
 
 
