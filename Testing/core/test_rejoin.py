@@ -12,11 +12,15 @@ from mrmotion.simulation.protocol import Protocol
 from mrmotion.simulation.trajectory import Trajectory
 
 
+def framed(voxel_size=0):
+    head = examine(samples.STILL)
+    frame = Frame(head, (0, 1, 0), Inference(voxel_size=voxel_size), multiple=8)
+    return frame.enter(head.scan.voxels / np.float32(head.white_matter)), frame.brain, frame.to_mm
+
+
 @pytest.fixture(scope="module")
 def still():
-    head = examine(samples.STILL)
-    frame = Frame(head, (0, 1, 0), Inference(), multiple=8)
-    return frame.enter(head.scan.voxels / np.float32(head.white_matter)), frame.brain, frame.to_mm
+    return framed()
 
 
 def stepping(image, early, late):
@@ -37,6 +41,11 @@ def test_a_third_of_the_error_of_a_lasting_change_of_pose_is_undone(still, late)
 
 def test_a_still_head_has_no_echo(still):
     assert rejoin(*still) is still[0]
+
+
+def test_folds_of_cortex_that_match_their_neighbours_are_no_echo():
+    image, brain, to_mm = framed(1.2)
+    assert rejoin(image, brain, to_mm) is image
 
 
 def test_ringing_is_no_echo(still):

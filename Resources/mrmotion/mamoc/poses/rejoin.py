@@ -12,7 +12,7 @@ from mrmotion.mamoc.buffers import to_array, to_tensor
 from mrmotion.mamoc.poses.echoes import Echo, find_echoes
 from mrmotion.mamoc.poses.matching import TURNS, Match
 from mrmotion.mamoc.poses.texture import Texture
-from mrmotion.mamoc.spectra import flattening
+from mrmotion.mamoc.spectra import FLAT, flattening
 
 Poses = tuple[np.ndarray, np.ndarray]
 
@@ -24,6 +24,8 @@ ANCHORED = 0.05
 FORESIGHT = 12
 # With a side under this many voxels, as at 2 mm, a plane has too few samples to prove an echo.
 SMALLEST = 104
+# Undoing an echo may raise `_clutter` by this much. Undoing a false one raises it ten times as much or more.
+CLUTTERING = 0.003
 
 
 def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarray:
@@ -39,10 +41,22 @@ def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarra
     for echo in echoes:
         match = Match(texture, Texture(_foretold(result, echo.planes[0]), brain), to_mm)
         if poses := _anchored(match, echo, known):
-            known += poses
             # A turn carries part of the change into sound planes, which need none.
-            result = result + _finer(_mended(image, echo.planes, poses), echoes[0].planes[0])
+            mended = result + _finer(_mended(image, echo.planes, poses), echoes[0].planes[0])
+            if _clutter(mended, brain) < _clutter(result, brain) + CLUTTERING:
+                result = mended
+                known += poses
     return result
+
+
+def _clutter(image: np.ndarray, brain: np.ndarray) -> float:
+    """How evenly the brain's gradients are spread, whatever their strength. One brain has few, clear edges.
+
+    In the coarsest planes, folds of cortex can pass for an echo of their neighbours. Undoing that draws a
+    second brain, where undoing a true echo takes one away.
+    """
+    power = np.sum([np.diff(image, axis=axis, append=np.float32(0))[brain] ** 2 for axis in range(3)], axis=0)
+    return float(np.log(np.sqrt(power) + FLAT).mean() - np.log(power.mean()) / 2)
 
 
 def _foretold(image: np.ndarray, first: int) -> np.ndarray:
