@@ -4,12 +4,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 
 import mrmotion
 from mrmotion import MRMotionError, Scan
 from mrmotion.cli import main
 from mrmotion.mamoc.model_file import load_model
+from mrmotion.mamoc.strength import strength
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.scans.geometry import resample, to_ras
 from mrmotion.scans.head import examine
@@ -34,9 +37,9 @@ def test_the_repair_beats_the_input_and_any_blur(small_head, small_moved_head, c
 def test_axis_order_and_scale_change_nothing(small_moved_head, correction):
     affine = small_moved_head.affine[:, [2, 0, 1, 3]]
     voxels = 40 * small_moved_head.voxels.transpose(2, 0, 1)
-    given = Scan(voxels.copy(), affine)
-    other = mrmotion.correct(given).corrected
-    assert np.array_equal(given.voxels, voxels) and np.array_equal(other.affine, affine)
+    turned = Scan(voxels.copy(), affine)
+    other = mrmotion.correct(turned).corrected
+    assert np.array_equal(turned.voxels, voxels) and np.array_equal(other.affine, affine)
     np.testing.assert_allclose(to_ras(other).voxels / 40, correction.corrected.voxels, atol=0.1)
 
 
@@ -56,6 +59,24 @@ def test_a_still_scan_is_left_alone(small_head):
     result = mrmotion.correct(small_head)
     assert result.status == "already_fine"
     assert np.array_equal(result.corrected.voxels, small_head.voxels)
+
+
+def test_a_false_alarm_does_little_and_says_so(small_head, monkeypatch):
+    noise = 0.04 * examine(small_head).white_matter * np.random.default_rng(0).normal(size=small_head.shape)
+    noisy = small_head.with_voxels(np.abs(small_head.voxels + noise))
+    alarm = replace(mrmotion.check(noisy), verdict="poor", p_motion=0.72)
+    monkeypatch.setattr("mrmotion.mamoc.correct.check_head", lambda head: alarm)
+    result = mrmotion.correct(noisy)
+    assert result.status == "corrected" and f"only {result.applied:.0%} of the repair" in result.message
+    closeness = Reference(noisy.voxels, alarm.head.mask).psnr
+    assert closeness(noisy.voxels + result.difference.voxels / result.applied) < 45
+    assert closeness(result.corrected.voxels) > 45
+
+
+@given(st.tuples(*[st.floats(0, 1)] * 2), st.tuples(*[st.floats(0, 0.2)] * 2))
+def test_more_evidence_never_applies_less(chances, sizes):
+    less, more = (strength(*each, grain=0.04) for each in zip(sorted(chances), sorted(sizes), strict=True))
+    assert 0 <= less <= more + 1e-9 and more <= 1
 
 
 def test_progress_rises_and_can_cancel(small_moved_head):

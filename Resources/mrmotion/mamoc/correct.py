@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
 from mrmotion.mamoc.spots import sparing_spots, without_new_spots
 from mrmotion.mamoc.strength import strength
+from mrmotion.measures.noise import grain
 from mrmotion.scans.files import PathLike
 from mrmotion.scans.geometry import orient_like, smooth
 from mrmotion.scans.head import Head, examine
@@ -31,6 +33,8 @@ Progress = Callable[[float], None]
 BRIGHTEST = 4.0
 # Below this expected PSNR, in decibels, a repair of a few decibels still leaves a scan unusable.
 BEYOND_REPAIR = 25.0
+# Grain is what a blur of 1 mm takes away. One of fewer voxels than this would leave much of the noise.
+NARROWEST = 0.75
 # The passes that give the uncertainty map, when those of the correction itself are too few or unmasked.
 SPREAD_PASSES, SPREAD_KEEP = 4, 0.9
 
@@ -72,15 +76,16 @@ def correct(
 
     status: Status = "too_damaged" if check.expected_psnr < BEYOND_REPAIR else "corrected"
     if check.verdict == "good" and not always:
-        status, voxels = "already_fine", head.scan.voxels
+        status, voxels, applied = "already_fine", head.scan.voxels, 0.0
         spread = np.zeros_like(voxels) if uncertainty else None
     else:
         arguments = (head, check.encoding.direction, loaded, 1.0 if always else check.p_motion)
+        run = partial(repair, *arguments, uncertainty=uncertainty, progress=report)
         try:
-            voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
+            voxels, spread, applied = run(device=place)
         except torch.cuda.OutOfMemoryError:
             place = torch.device("cpu")
-            voxels, spread = repair(*arguments, device=place, uncertainty=uncertainty, progress=report)
+            voxels, spread, applied = run(device=place)
 
     corrected = orient_like(head.scan.with_voxels(voxels.copy()), head.source)
     report(1.0)
@@ -90,6 +95,7 @@ def correct(
         difference=corrected.with_voxels(corrected.voxels - head.source.voxels),
         uncertainty=None if spread is None else orient_like(head.scan.with_voxels(spread), head.source),
         status=status,
+        applied=applied,
         check=check,
         settings={
             "model": loaded.name,
@@ -109,8 +115,11 @@ def repair(
     device: torch.device,
     uncertainty: bool = False,
     progress: Progress | None = None,
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Apply the model's change as far as ``p_motion`` warrants: the voxels and their spread, in RAS order."""
+) -> tuple[np.ndarray, np.ndarray | None, float]:
+    """Apply the model's change as far as ``p_motion`` warrants.
+
+    Gives the voxels and their spread, in RAS order, and the share of the change that was applied.
+    """
     network, original = model.network.to(device), head.scan.voxels
     frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
     acquired, rejoined = network_input(head, frame, model.inference)
@@ -144,14 +153,16 @@ def repair(
     if model.inference.forbid_spots:
         change = without_new_spots(rejoined, change, frame.brain, spacing)
     change += rejoined - acquired
-    change *= head.white_matter * strength(p_motion, float(np.sqrt(np.mean(change[frame.brain] ** 2))))
+    size = float(np.sqrt(np.mean(change[frame.brain] ** 2)))
+    applied = strength(p_motion, size, grain(acquired, frame.brain, max(1 / spacing, NARROWEST)))
+    change *= head.white_matter * applied
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
     voxels = np.maximum(original + kept * frame.leave(change), min(original.min(), 0))
     if not uncertainty:
-        return voxels, None
+        return voxels, None, applied
     spread = head.white_matter * np.sqrt(smooth(results[-1][1] ** 2, 1.5))
-    return voxels, kept * frame.leave(spread).clip(min=0)
+    return voxels, kept * frame.leave(spread).clip(min=0), applied
 
 
 def network_input(head: Head, frame: Frame, inference: Inference) -> tuple[np.ndarray, np.ndarray]:

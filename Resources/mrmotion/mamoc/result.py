@@ -18,6 +18,12 @@ MESSAGES: dict[Status, str] = {
         "do not rely on the corrected scan, and repeat the acquisition if you can."
     ),
 }
+# A result says so when less than this share of the repair was applied.
+MOST = 0.75
+PARTLY = (
+    "The motion is slight or uncertain. To spare the scan's own detail, only {:.0%} of the repair was "
+    "applied. Read the corrected scan beside the original."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +31,22 @@ class Correction:
     """A corrected scan, on the input's grid and in its intensity units, as are the two maps.
 
     ``difference`` is the corrected scan less the input. ``uncertainty`` is the spread of masked passes, if it
-    was asked for. ``check`` is the verdict on the input. ``settings`` names the model, device, passes and
-    keep.
+    was asked for. ``applied`` is the share of the model's change that the evidence of motion warranted.
+    ``check`` is the verdict on the input. ``settings`` names the model, device, passes and keep.
     """
 
     corrected: Scan
     difference: Scan
     uncertainty: Scan | None
     status: Status
+    applied: float
     check: Check
     settings: dict[str, Any]
 
     @property
     def message(self) -> str:
+        if self.status == "corrected" and self.applied < MOST:
+            return PARTLY.format(self.applied)
         return MESSAGES[self.status]
 
     @property

@@ -1,10 +1,10 @@
-"""How noisy a scan is, apart from any motion."""
+"""How noisy a scan is."""
 
 from itertools import product
 
 import numpy as np
 
-from mrmotion.scans.geometry import bounding_box
+from mrmotion.scans.geometry import bounding_box, smooth
 from mrmotion.scans.head import Head
 
 SAMPLES = 60_000
@@ -13,6 +13,13 @@ SAMPLES = 60_000
 def black_level(head: Head) -> float:
     """The value of no signal: 0, unless the scan was shifted below it, as by z-scoring."""
     return min(float(np.percentile(head.scan.voxels[::4, ::4, ::4], 5)), 0.0)
+
+
+def grain(image: np.ndarray, brain: np.ndarray, sigma: float) -> float:
+    """The usual size of what a blur of ``sigma`` voxels takes from white matter: noise and fine anatomy."""
+    blurred = smooth(image, sigma)
+    white_matter = brain & (blurred > np.percentile(blurred[brain], 65))
+    return 1.48 * float(np.median(np.abs(image - blurred)[white_matter]))
 
 
 def noise_level(head: Head) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import ndimage
 from skimage.restoration import denoise_nl_means
 
-from mrmotion.scans.geometry import apply_per_axis, bounding_box, smooth
+from mrmotion.measures.noise import grain
+from mrmotion.scans.geometry import apply_per_axis, bounding_box
 from mrmotion.scans.head import Head
 from mrmotion.simulation.fields import smooth_field
 from mrmotion.training.lesions import random_lesions
@@ -101,9 +102,7 @@ def random_anatomy(rng: np.random.Generator, anatomies: Sequence[Anatomy], coars
 
 def _quieter(image: np.ndarray, brain: np.ndarray) -> np.ndarray:
     """Most of a head's own noise removed. In the targets, it would pass grain off as anatomy."""
-    blurred = smooth(image, 1.0)
-    white_matter = brain & (blurred > np.percentile(blurred[brain], 65))
-    noise = 1.48 * float(np.median(np.abs(image - blurred)[white_matter]))
+    noise = grain(image, brain, 1.0)
     return 0.15 * image + 0.85 * denoise_nl_means(image, patch_size=3, patch_distance=2, h=1.3 * noise)
 
 
