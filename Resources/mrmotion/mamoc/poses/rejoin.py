@@ -24,8 +24,8 @@ ANCHORED = 0.05
 FORESIGHT = 12
 # With a side under this many voxels, as at 2 mm, a plane has too few samples to prove an echo.
 SMALLEST = 104
-# Undoing an echo may raise `_clutter` by this much. Undoing a false one raises it ten times as much or more.
-CLUTTERING = 0.003
+# Undoing a true echo seldom raises `_clutter` by half of this. Undoing a false one raises it by 0.04 to 0.1.
+CLUTTERING = 0.025
 
 
 def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarray:
