@@ -24,8 +24,9 @@ ANCHORED = 0.05
 FORESIGHT = 12
 # With a side under this many voxels, as at 2 mm, a plane has too few samples to prove an echo.
 SMALLEST = 104
-# Undoing a true echo seldom raises `_clutter` by half of this. Undoing a false one raises it by 0.04 to 0.1.
-CLUTTERING = 0.025
+# How far undoing an echo may raise `_clutter`. The first of two true ones can raise it a little. Less is
+# allowed from below the plane COARSE, where false echoes lie and a mistake costs most.
+CLUTTERING, COARSE_CLUTTERING, COARSE = 0.025, 0.003, 12
 
 
 def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarray:
@@ -43,7 +44,8 @@ def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarra
         if poses := _anchored(match, echo, known):
             # A turn carries part of the change into sound planes, which need none.
             mended = result + _finer(_mended(image, echo.planes, poses), echoes[0].planes[0])
-            if _clutter(mended, brain) < _clutter(result, brain) + CLUTTERING:
+            allowed = COARSE_CLUTTERING if echo.planes[0] < COARSE else CLUTTERING
+            if _clutter(mended, brain) < _clutter(result, brain) + allowed:
                 result = mended
                 known += poses
     return result
