@@ -7,6 +7,7 @@ import compileall
 import os
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 
@@ -16,7 +17,9 @@ ROOT = Path(__file__).resolve().parents[3]
 parts = sys.argv[1:] or PARTS
 if not set(parts) <= set(PARTS):
     sys.exit(f"The parts are: {', '.join(PARTS)}.")
-compileall.compile_dir(ROOT / "Resources", quiet=1)  # as pip has done for the peers
+# As pip does on installing and uv does not. Otherwise importing torch takes seconds longer.
+for folder in (ROOT / "Resources", sysconfig.get_path("purelib")):
+    compileall.compile_dir(folder, quiet=2, workers=0)
 environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT / "Resources"), str(ROOT / "Testing")])}
 with tempfile.TemporaryDirectory() as folder:
     failed = [
