@@ -43,13 +43,17 @@ def test_axis_order_and_scale_change_nothing(small_moved_head, correction):
     np.testing.assert_allclose(to_ras(other).voxels / 40, correction.corrected.voxels, atol=0.1)
 
 
-def test_a_network_that_shifts_the_brain_can_be_stopped(small_moved_head, monkeypatch):
+@pytest.mark.parametrize(("by_network", "by_rejoining"), [(0.05, 0), (0, 0.05)])
+def test_a_shift_of_the_brain_can_be_stopped(small_moved_head, monkeypatch, by_network, by_rejoining):
     model, sizes = load_model(), []
     monkeypatch.setattr(
-        model.network, "forward", lambda image, *_: image + torch.gradient(image, dim=1)[0] / 20
+        model.network, "forward", lambda image, *_: image + by_network * torch.gradient(image, dim=1)[0]
+    )
+    monkeypatch.setattr(
+        "mrmotion.mamoc.correct.rejoin", lambda image, *_: image + by_rejoining * np.gradient(image, axis=0)
     )
     for forbidden in (False, True):
-        inference = replace(model.inference, forbid_shifts=forbidden, rejoin=False)
+        inference = replace(model.inference, forbid_shifts=forbidden)
         result = mrmotion.correct(small_moved_head, model=replace(model, inference=inference), always=True)
         sizes.append(result.difference.voxels[result.check.head.mask].std())
     assert sizes[1] < 0.05 * sizes[0]

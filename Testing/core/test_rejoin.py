@@ -11,6 +11,8 @@ from mrmotion.simulation.acquisition import acquire
 from mrmotion.simulation.protocol import Protocol
 from mrmotion.simulation.trajectory import Trajectory
 
+TIMES = np.linspace(0, 1, 1024)[:, None]
+
 
 def framed(voxel_size=0):
     head = examine(samples.STILL)
@@ -23,19 +25,18 @@ def still():
     return framed()
 
 
-def stepping(image, early, late):
-    """The scan of a head that is in place only between two times. Each comes with the pose beyond it."""
-    times = np.linspace(0, 1, 1024)[:, None]
-    poses = (times < early[0]) * early[1] + (times > late[0]) * late[1]
+def errors(still, poses):
+    """The squared error of the scan of a head that takes these poses at `TIMES`, before and after."""
+    image, brain, to_mm = still
     protocol = Protocol((0, 1, 2), np.ones((1, 1)), acceleration=1, duty=0.3, field_change=np.zeros(4))
-    return np.abs(acquire(image, np.ones(3), Trajectory(poses, np.zeros(3)), protocol))
+    moved = np.abs(acquire(image, np.ones(3), Trajectory(poses, np.zeros(3)), protocol))
+    return [np.mean((each - image)[brain] ** 2) for each in (moved, rejoin(moved, brain, to_mm))]
 
 
 @pytest.mark.parametrize("late", [0.76, 0.66], ids=["one step after the other", "at the same frequency"])
 def test_a_third_of_the_error_of_a_lasting_change_of_pose_is_undone(still, late):
-    image, brain, to_mm = still
-    moved = stepping(image, (0.34, [-5, 2, 4, -2, 4, 1]), (late, [3, -6, 1, 3, -2, -3]))
-    before, after = (np.mean((each - image)[brain] ** 2) for each in (moved, rejoin(moved, brain, to_mm)))
+    poses = (TIMES < 0.34) * [-5, 2, 4, -2, 4, 1] + (late < TIMES) * [3, -6, 1, 3, -2, -3]
+    before, after = errors(still, poses)
     assert after < 2 / 3 * before
 
 

@@ -55,7 +55,7 @@ class Inference:
     and laid along the network's first axis; without, that axis runs back to front. With ``rejoin``, lasting
     changes of pose are undone before the network runs. With ``spare_spots``, it may not fade small
     dark spots in white matter, and with ``forbid_spots`` it may not draw new ones. With ``forbid_shifts``,
-    it may not shift or turn the brain as a whole.
+    neither it nor the undoing of poses may shift or turn the brain as a whole.
     """
 
     passes: int = 1

@@ -168,4 +168,8 @@ def repair(
 def network_input(head: Head, frame: Frame, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
     """The scan in a frame with white matter near 1: as acquired, and as the network is given it."""
     image = frame.enter(np.clip(head.scan.voxels / np.float32(head.white_matter), 0, BRIGHTEST))
-    return image, rejoin(image, frame.brain, frame.to_mm) if inference.rejoin else image
+    rejoined = rejoin(image, frame.brain, frame.to_mm) if inference.rejoin else image
+    if inference.forbid_shifts and rejoined is not image:
+        # Two copies that nearly overlap are seen between their places, and are rejoined at one of them.
+        rejoined = rejoined - rigid_part(rejoined - image, (rejoined + image) / 2, frame.brain)
+    return image, rejoined

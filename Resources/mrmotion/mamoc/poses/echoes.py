@@ -23,10 +23,14 @@ HALF_TURNS = TURNS[TURNS[:, 0] >= 0]
 
 @dataclass(frozen=True, eq=False)
 class Echo:
-    """The ``motion`` from one copy to the other, and the run of ``planes`` that holds both."""
+    """The ``motion`` from one copy to the other, and the run of ``planes`` that holds both.
+
+    ``strengths`` are the planes' correlations under it. Noise lowers them, and so does a head that drifts.
+    """
 
     motion: np.ndarray
     planes: np.ndarray
+    strengths: np.ndarray
 
 
 def find_echoes(match: Match) -> list[Echo]:
@@ -60,20 +64,26 @@ def _echo_in(match: Match, band: np.ndarray, free: np.ndarray) -> Echo | None:
     planes = _extent(match, band, motion, free)
     if len(planes) < FEWEST or (_excess(match, planes, motion) > PROVEN).sum() < FEWEST:
         return None
-    return Echo(match.phased(planes, motion), planes)
+    motion = match.phased(planes, motion)
+    return Echo(motion, planes, _both_ways(match, planes, motion))
 
 
 def _extent(match: Match, band: np.ndarray, motion: np.ndarray, free: np.ndarray) -> np.ndarray:
-    """The run of planes round a band that match under a motion and under its inverse.
-
-    A turn carries some of a sound plane into the band, so that it too matches, but one way only.
-    """
-    both = _correlations(match, np.arange(len(free)), motion, np.linalg.inv(motion)).min(axis=0)
+    """The run of planes round a band that match under a motion."""
+    both = _both_ways(match, np.arange(len(free)), motion)
     anatomy = both[1:FEWEST].mean()
     rise = (ndimage.median_filter(both, 3) - anatomy) * free
     best = band[rise[band].argmax()]
     runs, _ = ndimage.label(rise > max(0.25 * rise[best], 0.06))
     return np.flatnonzero((runs == runs[best]) & (runs > 0))
+
+
+def _both_ways(match: Match, planes: np.ndarray, motion: np.ndarray) -> np.ndarray:
+    """Each plane's lesser correlation, under a motion and under its inverse.
+
+    A turn carries some of a sound plane into the band, so that it too matches, but one way only.
+    """
+    return _correlations(match, planes, motion, np.linalg.inv(motion)).min(axis=0)
 
 
 def _excess(match: Match, planes: np.ndarray, motion: np.ndarray) -> np.ndarray:

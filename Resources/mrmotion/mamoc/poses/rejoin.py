@@ -12,7 +12,7 @@ from mrmotion.mamoc.buffers import to_array, to_tensor
 from mrmotion.mamoc.poses.echoes import Echo, find_echoes
 from mrmotion.mamoc.poses.matching import TURNS, Match
 from mrmotion.mamoc.poses.texture import Texture
-from mrmotion.mamoc.spectra import FLAT, flattening
+from mrmotion.mamoc.spectra import flattening
 
 Poses = tuple[np.ndarray, np.ndarray]
 
@@ -20,13 +20,14 @@ Poses = tuple[np.ndarray, np.ndarray]
 LAID_BACK, CANCELLED = 0.74, -0.34
 # Each copy, laid back, must correlate this well with the detail that the coarser planes foretell.
 ANCHORED = 0.05
-# How many planes beyond those known can be foretold.
+# How many planes beyond those known can be foretold, and never more than are known.
 FORESIGHT = 12
 # With a side under this many voxels, as at 2 mm, a plane has too few samples to prove an echo.
 SMALLEST = 104
-# How far undoing an echo may raise `_clutter`. The first of two true ones can raise it a little. Less is
-# allowed from below the plane COARSE, where false echoes lie and a mistake costs most.
-CLUTTERING, COARSE_CLUTTERING, COARSE = 0.025, 0.003, 12
+# Between these values of an echo's strength times its `_balance`, it goes from being left to being undone.
+DOUBTFUL, CONVINCING = 0.075, 0.13
+# The same for each of its planes, by the strength there. A perfect echo has a half.
+FAINT, CLEAR = 0.1, 0.4
 
 
 def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarray:
@@ -37,28 +38,20 @@ def rejoin(image: np.ndarray, brain: np.ndarray, to_mm: np.ndarray) -> np.ndarra
     if min(image.shape) < SMALLEST:
         return image
     texture = Texture(image, brain)
-    echoes = find_echoes(Match(texture, texture, to_mm))
-    result, known = image, [np.eye(4)]
-    for echo in echoes:
-        match = Match(texture, Texture(_foretold(result, echo.planes[0]), brain), to_mm)
-        if poses := _anchored(match, echo, known):
+    result, known, coarsest = image, [np.eye(4)], len(image)
+    for echo in find_echoes(Match(texture, texture, to_mm)):
+        first = echo.planes[0]
+        match = Match(texture, Texture(_foretold(result, first), brain), to_mm)
+        foreseen = echo.planes[: min(first, FORESIGHT)]
+        if not (poses := _anchored(match, foreseen, echo.motion, known)):
+            continue
+        evidence = np.median(echo.strengths[:FORESIGHT]) * _balance(match, foreseen, poses)
+        if share := np.interp(evidence, [DOUBTFUL, CONVINCING], [0, 1]):
             # A turn carries part of the change into sound planes, which need none.
-            mended = result + _finer(_mended(image, echo.planes, poses), echoes[0].planes[0])
-            allowed = COARSE_CLUTTERING if echo.planes[0] < COARSE else CLUTTERING
-            if _clutter(mended, brain) < _clutter(result, brain) + allowed:
-                result = mended
-                known += poses
+            coarsest = min(coarsest, first)
+            result = result + np.float32(share) * _finer(_mended(image, echo, poses), coarsest)
+            known += poses
     return result
-
-
-def _clutter(image: np.ndarray, brain: np.ndarray) -> float:
-    """How evenly the brain's gradients are spread, whatever their strength. One brain has few, clear edges.
-
-    In the coarsest planes, folds of cortex can pass for an echo of their neighbours. Undoing that draws a
-    second brain, where undoing a true echo takes one away.
-    """
-    power = np.sum([np.diff(image, axis=axis, append=np.float32(0))[brain] ** 2 for axis in range(3)], axis=0)
-    return float(np.log(np.sqrt(power) + FLAT).mean() - np.log(power.mean()) / 2)
 
 
 def _foretold(image: np.ndarray, first: int) -> np.ndarray:
@@ -74,16 +67,17 @@ def _finer(image: np.ndarray, first: int) -> np.ndarray:
     return fft.irfft(spectrum, axis=0)
 
 
-def _anchored(match: Match, echo: Echo, known: Sequence[np.ndarray]) -> Poses | None:
+def _anchored(
+    match: Match, planes: np.ndarray, echo: np.ndarray, known: Sequence[np.ndarray]
+) -> Poses | None:
     """The motions that lay each copy on the coarse anatomy. An echo tells only how the two differ.
 
     As a rule one copy keeps a ``known`` pose, since the head moves in one half of the scan at a time.
     """
-    planes = echo.planes[:FORESIGHT]
     bright = match.moving.brightest(planes, 1000 * len(planes))
 
     def best(starts: Sequence[np.ndarray]) -> Poses | None:
-        pairs = [(pose, step @ pose) for pose, step in product(starts, (echo.motion, inv(echo.motion)))]
+        pairs = [(pose, step @ pose) for pose, step in product(starts, (echo, inv(echo)))]
         fits = [min(match.correlation(bright, pose).real for pose in pair) for pair in pairs]
         return pairs[np.argmax(fits)] if max(fits) > ANCHORED else None
 
@@ -94,10 +88,30 @@ def _anchored(match: Match, echo: Echo, known: Sequence[np.ndarray]) -> Poses | 
     return best([match.phased(planes, match.refined(planes, rough, in_phase=False))])
 
 
-def _mended(image: np.ndarray, planes: np.ndarray, poses: Poses) -> np.ndarray:
-    """The change to some planes, given the poses of the two copies in them."""
+def _taps(poses: Poses) -> list[np.ndarray]:
+    """Both poses, and then a step beyond each, away from the other."""
+    one, other = poses
+    return [one, other, one @ inv(other) @ one, other @ inv(one) @ other]
+
+
+def _balance(match: Match, planes: np.ndarray, poses: Poses) -> float:
+    """How evenly the two copies fit the coarse anatomy: 1 if alike, and 0 if one is not there.
+
+    Folds of cortex can pass for an echo of their neighbours, and undoing that would draw a second brain. But
+    they fit as well a step to one side as to the other, where a true copy lies on one side only.
+    """
+    samples = match.moving.samples(planes)[:, ::2]
+    one, other, past_one, past_other = (match.correlation(samples, tap).real.mean() for tap in _taps(poses))
+    less, more = sorted([one - past_other, other - past_one])
+    return float(less / more) if less > 0 else 0
+
+
+def _mended(image: np.ndarray, echo: Echo, poses: Poses) -> np.ndarray:
+    """The change to an echo's planes, each as far as it is clear, given the poses of the two copies."""
     frequency = fft.rfftfreq(len(image)).astype(np.float32)[:, None, None]
-    spectrum = fft.rfft(image, axis=0) * np.isin(np.arange(len(frequency)), planes)[:, None, None]
+    shares = np.zeros_like(frequency)
+    shares[echo.planes, 0, 0] = np.interp(echo.strengths, [FAINT, CLEAR], [0, 1])
+    spectrum = fft.rfft(image, axis=0) * shares
     band = fft.irfft(spectrum, axis=0)
     # Sharpened beforehand by as much as linear interpolation blurs.
     sharp = fft.irfft(spectrum / np.sinc(frequency) ** 2, axis=0)
@@ -110,7 +124,6 @@ def _mended(image: np.ndarray, planes: np.ndarray, poses: Poses) -> np.ndarray:
         turn, centre = motion[:3, :3], np.array(image.shape) // 2
         return ndimage.affine_transform(sharp, turn, centre + motion[:3, 3] - turn @ centre, order=1)
 
-    one, other = poses
     with ThreadPoolExecutor() as pool:
-        copies = list(pool.map(moved, [one, other, one @ inv(other) @ one, other @ inv(one) @ other]))
+        copies = list(pool.map(moved, _taps(poses)))
     return LAID_BACK * (copies[0] + copies[1]) + CANCELLED * (copies[2] + copies[3]) - band
