@@ -1,8 +1,9 @@
 """Whether Correct ever makes a scan worse: random draws of head, grid, motion, noise and later handling.
 
-Usage: python Testing/benchmarks/harm.py DATA COUNT
+Usage: python Testing/benchmarks/harm.py DATA moved|still COUNT
 
-Most draws have no noise added and much of the motion is slight, which leaves the least to gain.
+Most moved draws have no noise added. Slight motion leaves the least to gain, and large motion the most to
+get wrong.
 """
 
 import csv
@@ -17,11 +18,17 @@ from foreign_motion import MOTIONS
 from scipy.spatial.transform import Rotation
 
 import mrmotion
-from mrmotion.measures.fidelity import reference_for
+from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.scans import Scan
 from mrmotion.scans.geometry import bounding_box, crop, fourier_resize, resample
 from mrmotion.scans.head import examine
 from mrmotion.simulation import simulate
+
+
+def resized(scan, spacing):
+    shape = np.rint(scan.shape * scan.spacing / spacing).astype(int)
+    voxels = np.abs(fourier_resize(scan.voxels.astype("f4"), shape))
+    return Scan(voxels, scan.affine @ np.diag([*(scan.shape / shape), 1]))
 
 
 def regridded(rng, scan, mask):
@@ -30,9 +37,7 @@ def regridded(rng, scan, mask):
     spacing = np.where(
         [False, False, True, np.arange(3) == rng.integers(3)][rng.integers(4)], coarse, scan.spacing
     )
-    shape = np.rint(scan.shape * scan.spacing / spacing).astype(int)
-    voxels, mask = (fourier_resize(each.astype("f4"), shape) for each in (scan.voxels, mask))
-    return Scan(np.abs(voxels), scan.affine @ np.diag([*(scan.shape / shape), 1])), mask > 0.5
+    return resized(scan, spacing), resized(scan.with_voxels(mask), spacing).voxels > 0.5
 
 
 def handled(rng, handling, scans, mask):
@@ -44,37 +49,70 @@ def handled(rng, handling, scans, mask):
         centre = (scans[0].affine @ [*np.divide(mask.shape, 2), 1])[:3]
         turn[:3, 3] = centre - turn[:3, :3] @ centre
         return [resample(scan, scan.shape, turn @ scan.affine) for scan in scans]
+    if handling == "interpolated":
+        return [resized(scan, np.maximum(0.6 * scan.spacing, 0.7)) for scan in scans]
     return scans
 
 
-def draw(seed, paths):
-    """One scan's PSNR before, its gain, and whether Correct left it alone."""
-    rng, path = np.random.default_rng([1, seed]), paths[seed % len(paths)]
+def draw(seed, paths, *, moving):
+    """A scan, the same head held still and with no noise added, and a description."""
+    rng, path = np.random.default_rng([2, seed]), paths[seed % len(paths)]
     head = examine(path)
     box = bounding_box(head.mask, (18, 30, 18))
     still, mask = regridded(rng, crop(head.scan, box), head.mask[box])
-    motion, axis = rng.choice([*MOTIONS, "drift", "tremor", "steps"]), int(rng.integers(3))
-    size = np.exp(rng.uniform(np.log(0.5), np.log(4)))
-    if motion in MOTIONS:
+    motion, axis = rng.choice([*MOTIONS, "drift", "tremor", "steps", "mixed"]), int(rng.integers(3))
+    size = np.exp(rng.uniform(np.log(0.5), np.log(8)))
+    if not moving:
+        voxels = still.voxels
+    elif motion in MOTIONS:
         voxels = MOTIONS[motion](rng, still, size, axis)
     else:
         voxels = simulate(still, seed=seed, pattern=motion, severity=size, axis=axis, noise=0).voxels
-    level, handling = rng.choice([0, 0, 0.01]), rng.choice(["whole", "whole", "stripped", "tilted"])
+    level = rng.choice([0, 0, 0.01] if moving else [0, 0.01, 0.02, 0.04])
+    handling = rng.choice(["whole", "whole", "stripped", "tilted", "interpolated"])
     noise = np.float32(level * head.white_matter) * rng.standard_normal((2, *still.shape), "f4")
-    moved = still.with_voxels(np.hypot(voxels + noise[0], noise[1]))
-    moved, still = handled(rng, handling, [moved, still], mask)
+    scan = still.with_voxels(np.hypot(voxels + noise[0], noise[1]))
+    words = f"{seed} {path.name}, {still.spacing.round(1)} mm, {handling}, noise {level:.0%}"
+    return *handled(
+        rng, handling, [scan, still], mask
+    ), words + moving * f", {motion} {size:.1f} along {axis}"
 
+
+def moved_draw(seed, paths):
+    """One scan's PSNR before, its gain with and without aligning the still scan, and if it was left alone."""
+    moved, still, words = draw(seed, paths, moving=True)
     result = mrmotion.correct(moved)
-    reference = reference_for(result.check.head, still, align=False)
-    before = reference.psnr(moved.voxels)
-    gain = reference.psnr(result.corrected.voxels) - before
+    references = [reference_for(result.check.head, still, align=align) for align in (True, False)]
+    before = references[0].psnr(moved.voxels)
+    gain, unaligned = (each.psnr(result.corrected.voxels) - each.psnr(moved.voxels) for each in references)
     print(
-        f"{seed} {path.name}, {still.spacing.round(1)} mm, {handling}, {motion} {size:.1f} along {axis}, "
-        f"noise {level:.0%}: p {result.check.p_motion:.2f}, applied {result.applied:.2f}, "
-        f"before {before:.2f}, gain {gain:+.2f}",
+        f"{words}: {result.status}, applied {result.applied:.2f}, before {before:.2f}, gain {gain:+.2f}, "
+        f"unaligned {unaligned:+.2f}",
         flush=True,
     )
-    return before, gain, result.status == "already_fine"
+    return before, gain, unaligned, result.status == "already_fine"
+
+
+def still_draw(seed, paths):
+    """How close a still scan comes back to itself, in decibels."""
+    scan, _, words = draw(seed, paths, moving=False)
+    result = mrmotion.correct(scan)
+    closeness = Reference(scan.voxels, result.check.head.mask).psnr(result.corrected.voxels)
+    print(f"{words}: p {result.check.p_motion:.2f}, {closeness:.1f} dB", flush=True)
+    return closeness
+
+
+def summarise_moved(draws):
+    before, gains, unaligned, alone = map(np.array, zip(*draws, strict=True))
+    for low, high in [(0, 24), (24, 32), (32, np.inf)]:
+        group = (before >= low) & (before < high)
+        print(f"{low} to {high} dB: {group.sum()} scans, {(group & alone).sum()} left alone")
+        for name, made in [("aligned", gains[group & ~alone]), ("unaligned", unaligned[group & ~alone])]:
+            print(f"  {name}: gain {made.mean():+.2f}, the least {made.min():+.2f}, {(made < 0).sum()} worse")
+
+
+def summarise_still(draws):
+    print(f"{len(draws)} scans, {np.isinf(draws).sum()} unchanged, {np.less(draws, 45).sum()} under 45 dB")
 
 
 if __name__ == "__main__":
@@ -84,13 +122,8 @@ if __name__ == "__main__":
     heads, brains = (
         [data / name for name in names if name.startswith(kind)] for kind in ("heads/", "brains/")
     )
+    run, summarise = {"moved": (moved_draw, summarise_moved), "still": (still_draw, summarise_still)}[
+        sys.argv[2]
+    ]
     with ProcessPoolExecutor(initializer=torch.set_num_threads, initargs=[1]) as pool:
-        draws = pool.map(partial(draw, paths=3 * heads + brains), range(int(sys.argv[2])))
-        before, gains, alone = map(np.array, zip(*draws, strict=True))
-    for low, high in [(0, 28), (28, 33), (33, np.inf)]:
-        group = (before >= low) & (before < high)
-        made = gains[group & ~alone]
-        print(
-            f"{low} to {high} dB: {group.sum()} scans, {(group & alone).sum()} left alone; the others gain "
-            f"{made.mean():+.2f}, the least {made.min():+.2f}, and {(made < 0).sum()} are worse"
-        )
+        summarise(list(pool.map(partial(run, paths=3 * heads + brains), range(int(sys.argv[3])))))
