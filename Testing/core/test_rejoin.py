@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import fft
@@ -5,6 +7,7 @@ from scipy import fft
 from mrmotion import samples
 from mrmotion.mamoc.config import Inference
 from mrmotion.mamoc.frame import Frame
+from mrmotion.mamoc.poses.echoes import find_echoes
 from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.scans.head import examine
 from mrmotion.simulation.acquisition import acquire
@@ -38,6 +41,24 @@ def test_a_third_of_the_error_of_a_lasting_change_of_pose_is_undone(still, late)
     poses = (TIMES < 0.34) * [-5, 2, 4, -2, 4, 1] + (late < TIMES) * [3, -6, 1, 3, -2, -3]
     before, after = errors(still, poses)
     assert after < 2 / 3 * before
+
+
+def test_only_the_planes_with_a_clear_echo_are_rejoined(still, monkeypatch):
+    image, brain, to_mm = still
+    spectrum = fft.rfft(image, axis=0)
+    spectrum[24:] = (spectrum[24:] + np.roll(spectrum[24:], 5, axis=2)) / 2
+    doubled = fft.irfft(spectrum, axis=0)
+
+    def fading_echoes(match):
+        return [replace(echo, strengths=echo.strengths * (echo.planes < 44)) for echo in find_echoes(match)]
+
+    monkeypatch.setattr("mrmotion.mamoc.poses.rejoin.find_echoes", fading_echoes)
+    error, change = (
+        np.linalg.norm(fft.rfft(each - doubled, axis=0), axis=(1, 2))
+        for each in (image, rejoin(doubled, brain, to_mm))
+    )
+    shares = change[28:60] / error[28:60]
+    assert shares[:12].min() > 0.4 and shares[20:].max() < 0.1
 
 
 def test_a_still_head_has_no_echo(still):
