@@ -1,9 +1,9 @@
 """Whether Correct ever makes a scan worse: random draws of head, grid, motion, noise and later handling.
 
-Usage: python Testing/benchmarks/harm.py DATA moved|still COUNT
+Usage: python Testing/benchmarks/harm.py DATA moved|severe|still COUNT [FIRST_SEED]
 
 Most moved draws have no noise added. Slight motion leaves the least to gain, and large motion the most to
-get wrong.
+get wrong. Severe draws have only large motion that spoils nearly every plane.
 """
 
 import csv
@@ -23,6 +23,10 @@ from mrmotion.scans import Scan
 from mrmotion.scans.geometry import bounding_box, crop, fourier_resize, resample
 from mrmotion.scans.head import examine
 from mrmotion.simulation import simulate
+
+# The kinds of motion to draw from, and the least size in degrees.
+ANY = [*MOTIONS, "drift", "tremor", "steps", "mixed"], 0.5
+SEVERE = ["walk", "drift", "mixed"], 4
 
 
 def resized(scan, spacing):
@@ -54,14 +58,14 @@ def handled(rng, handling, scans, mask):
     return scans
 
 
-def draw(seed, paths, *, moving):
+def draw(seed, paths, *, moving, motions=ANY):
     """A scan, the same head held still and with no noise added, and a description."""
     rng, path = np.random.default_rng([2, seed]), paths[seed % len(paths)]
     head = examine(path)
     box = bounding_box(head.mask, (18, 30, 18))
     still, mask = regridded(rng, crop(head.scan, box), head.mask[box])
-    motion, axis = rng.choice([*MOTIONS, "drift", "tremor", "steps", "mixed"]), int(rng.integers(3))
-    size = np.exp(rng.uniform(np.log(0.5), np.log(8)))
+    motion, axis = rng.choice(motions[0]), int(rng.integers(3))
+    size = np.exp(rng.uniform(np.log(motions[1]), np.log(8)))
     if not moving:
         voxels = still.voxels
     elif motion in MOTIONS:
@@ -78,9 +82,9 @@ def draw(seed, paths, *, moving):
     ), words + moving * f", {motion} {size:.1f} along {axis}"
 
 
-def moved_draw(seed, paths):
+def moved_draw(seed, paths, motions=ANY):
     """One scan's PSNR before, its gain with and without aligning the still scan, and if it was left alone."""
-    moved, still, words = draw(seed, paths, moving=True)
+    moved, still, words = draw(seed, paths, moving=True, motions=motions)
     result = mrmotion.correct(moved)
     references = [reference_for(result.check.head, still, align=align) for align in (True, False)]
     before = references[0].psnr(moved.voxels)
@@ -107,6 +111,8 @@ def summarise_moved(draws):
     for low, high in [(0, 24), (24, 32), (32, np.inf)]:
         group = (before >= low) & (before < high)
         print(f"{low} to {high} dB: {group.sum()} scans, {(group & alone).sum()} left alone")
+        if not (group & ~alone).any():
+            continue
         for name, made in [("aligned", gains[group & ~alone]), ("unaligned", unaligned[group & ~alone])]:
             print(f"  {name}: gain {made.mean():+.2f}, the least {made.min():+.2f}, {(made < 0).sum()} worse")
 
@@ -122,8 +128,11 @@ if __name__ == "__main__":
     heads, brains = (
         [data / name for name in names if name.startswith(kind)] for kind in ("heads/", "brains/")
     )
-    run, summarise = {"moved": (moved_draw, summarise_moved), "still": (still_draw, summarise_still)}[
-        sys.argv[2]
-    ]
+    run, summarise = {
+        "moved": (moved_draw, summarise_moved),
+        "severe": (partial(moved_draw, motions=SEVERE), summarise_moved),
+        "still": (still_draw, summarise_still),
+    }[sys.argv[2]]
+    count, first = map(int, [*sys.argv[3:], 0][:2])
     with ProcessPoolExecutor(initializer=torch.set_num_threads, initargs=[1]) as pool:
-        summarise(list(pool.map(partial(run, paths=3 * heads + brains), range(int(sys.argv[3])))))
+        summarise(list(pool.map(partial(run, paths=3 * heads + brains), range(first, first + count))))
