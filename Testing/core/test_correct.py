@@ -12,7 +12,7 @@ import mrmotion
 from mrmotion import MRMotionError, Scan
 from mrmotion.cli import main
 from mrmotion.mamoc.model_file import load_model
-from mrmotion.mamoc.strength import strength, without_guesses
+from mrmotion.mamoc.strength import strength
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.scans.geometry import resample, to_ras
 from mrmotion.scans.head import examine
@@ -75,28 +75,6 @@ def test_a_false_alarm_does_little_and_says_so(small_head, monkeypatch):
     closeness = Reference(noisy.voxels, alarm.head.mask).psnr
     assert closeness(noisy.voxels + result.difference.voxels / result.applied) < 45
     assert closeness(result.corrected.voxels) > 45
-
-
-@pytest.mark.parametrize(
-    ("expected_psnr", "size", "always", "kept"),
-    [(18, 0.03, False, 0.2), (18, 0.03, True, 1), (18, 0.15, False, 1), (24, 0.01, False, 1)],
-    ids=["a guess", "asked for", "a repair", "not ruined"],
-)
-def test_a_ruined_scan_is_spared_blotches_that_explain_little(
-    small_head, monkeypatch, expected_psnr, size, always, kept
-):
-    alarm = replace(mrmotion.check(small_head), verdict="poor", p_motion=1, expected_psnr=expected_psnr)
-    monkeypatch.setattr("mrmotion.mamoc.correct.check_head", lambda head: alarm)
-    model = load_model()
-    monkeypatch.setattr(model.network, "forward", lambda image, *_: image + size)
-    result = mrmotion.correct(small_head, model=model, always=always)
-    made = np.median(result.difference.voxels[alarm.head.mask]) / (size * alarm.head.white_matter)
-    assert (made, result.applied) == pytest.approx((kept, kept), abs=0.02)
-
-
-def test_a_ruined_scan_still_loses_its_finest_ripple():
-    ripple = 0.03 * np.cos(2.5 * np.indices((40, 4, 4))[0])
-    assert 0.85 * ripple.std() < without_guesses(ripple, ripple.std(), 18).std() < ripple.std()
 
 
 @given(st.tuples(*[st.floats(0, 1)] * 2), st.tuples(*[st.floats(0, 0.2)] * 2))

@@ -9,7 +9,6 @@ import numpy as np
 import torch
 
 from mrmotion.dhogm.check import check_head
-from mrmotion.dhogm.result import Check
 from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.alignment import rigid_part
 from mrmotion.mamoc.buffers import to_array, to_tensor
@@ -21,7 +20,7 @@ from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
 from mrmotion.mamoc.spots import sparing_spots, without_new_spots
-from mrmotion.mamoc.strength import warranted
+from mrmotion.mamoc.strength import strength
 from mrmotion.measures.noise import grain
 from mrmotion.scans.files import PathLike
 from mrmotion.scans.geometry import orient_like, smooth
@@ -80,7 +79,8 @@ def correct(
         status, voxels, applied = "already_fine", head.scan.voxels, 0.0
         spread = np.zeros_like(voxels) if uncertainty else None
     else:
-        run = partial(repair, head, check, loaded, always=always, uncertainty=uncertainty, progress=report)
+        arguments = (head, check.encoding.direction, loaded, 1.0 if always else check.p_motion)
+        run = partial(repair, *arguments, uncertainty=uncertainty, progress=report)
         try:
             voxels, spread, applied = run(device=place)
         except torch.cuda.OutOfMemoryError:
@@ -108,19 +108,19 @@ def correct(
 
 def repair(
     head: Head,
-    check: Check,
+    direction: tuple[float, float, float],
     model: Model,
+    p_motion: float,
     *,
     device: torch.device,
-    always: bool = False,
     uncertainty: bool = False,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, np.ndarray | None, float]:
-    """Apply the model's change as far as the check warrants, or with ``always`` all of it.
+    """Apply the model's change as far as ``p_motion`` warrants.
 
     Gives the voxels and their spread, in RAS order, and the share of the change that was applied.
     """
-    network, original, direction = model.network.to(device), head.scan.voxels, check.encoding.direction
+    network, original = model.network.to(device), head.scan.voxels
     frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
     acquired, rejoined = network_input(head, frame, model.inference)
     image, brain = (to_tensor(array).to(device) for array in (rejoined, frame.brain))
@@ -153,11 +153,9 @@ def repair(
     if model.inference.forbid_spots:
         change = without_new_spots(rejoined, change, frame.brain, spacing)
     change += rejoined - acquired
-    applied = 1.0
-    if not always:
-        scan_grain = grain(acquired, frame.brain, max(1 / spacing, NARROWEST))
-        change, applied = warranted(change, frame.brain, check, scan_grain)
-    change *= head.white_matter
+    size = float(np.sqrt(np.mean(change[frame.brain] ** 2)))
+    applied = strength(p_motion, size, grain(acquired, frame.brain, max(1 / spacing, NARROWEST)))
+    change *= head.white_matter * applied
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
     voxels = np.maximum(original + kept * frame.leave(change), min(original.min(), 0))

@@ -18,18 +18,19 @@ from mrmotion.training.unrest import ghosts, through_coils
 
 # Each pattern's share of the examples, and the least and greatest size of its motion.
 MOTIONS = {
-    "nods": (0.54, 0.7, 6.0),
-    "steps": (0.22, 0.6, 12.0),
-    "drift": (0.04, 1.0, 6.0),
-    "tremor": (0.06, 1.0, 6.0),
-    "mixed": (0.14, 1.0, 5.0),
+    "nods": (0.46, 0.7, 7.0),
+    "steps": (0.18, 0.6, 12.0),
+    "drift": (0.1, 1.0, 10.0),
+    "tremor": (0.06, 1.0, 8.0),
+    "mixed": (0.2, 1.0, 10.0),
 }
 AXIS_SHARES = (0.2, 0.62, 0.18)
 STILL_SHARE = 0.03
 UNREST_SHARE = 0.45
 THICKNESS, BREADTH, MARGIN = 60, 108, 6
-# Artifacts over this fraction of white matter are past repair, and are weakened rather than waste the steps.
-HOPELESS = 0.1
+# Artifacts over this fraction of white matter are mostly past repair. A share is kept, so that the network
+# learns to hold back. The rest are weakened rather than waste the steps.
+HOPELESS, HOPELESS_KEPT = 0.1, 0.7
 # A second scan does not repeat all of a resampled scan's finest detail. Each voxel of such a target is drawn
 # this far towards each neighbour, once the error reaches the given fraction of white matter.
 SOFTENING, SOFTENED_FROM = 0.03, 0.025
@@ -75,7 +76,9 @@ def simulated_pair(
     strength = rng.uniform(0.01, 0.6) if grainy else 1
     noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
     moved, still = _as_saved(rng, *noisy, brain, lesions)
-    return Pair(moved, still, brain, lesions * brain)
+    # Past repair, a lesion's contrast could only be raised by deepening every blotch.
+    hopeless = np.std((moved - still)[brain]) > HOPELESS
+    return Pair(moved, still, brain, None if hopeless else lesions * brain)
 
 
 def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[int, int, int]) -> np.ndarray:
@@ -92,7 +95,7 @@ def _move(rng: np.random.Generator, image: np.ndarray, slab: Slab, axes: tuple[i
         moved = image + through_coils(rng, moved - image, slab.spacing)
         moved += ghosts(rng, image, slab, axes[0], trajectory.poses[:, 0])
     damage = np.std(np.abs(moved[slab.brain]) - np.abs(image[slab.brain]))
-    if damage > HOPELESS:
+    if damage > HOPELESS and rng.random() > HOPELESS_KEPT:
         moved = image + (moved - image) * np.float32(HOPELESS * rng.uniform(0.25, 0.75) / damage)
     return moved
 
