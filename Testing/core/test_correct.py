@@ -16,6 +16,7 @@ from mrmotion.mamoc.strength import strength
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.scans.geometry import resample, to_ras
 from mrmotion.scans.head import examine
+from mrmotion.simulation import simulate
 
 
 @pytest.fixture(scope="module")
@@ -63,6 +64,14 @@ def test_a_still_scan_is_left_alone(small_head):
     result = mrmotion.correct(small_head)
     assert result.status == "already_fine"
     assert np.array_equal(result.corrected.voxels, small_head.voxels)
+
+
+def test_a_ruinous_drift_is_called_so_and_still_gains(small_head):
+    moved = simulate(small_head, seed=2, pattern="drift", severity=10, noise=0)
+    result = mrmotion.correct(moved)
+    psnr = reference_for(result.check.head, small_head).psnr
+    assert result.status == "too_damaged"
+    assert psnr(result.corrected.voxels) > psnr(moved.voxels) + 0.3
 
 
 def test_a_false_alarm_does_little_and_says_so(small_head, monkeypatch):

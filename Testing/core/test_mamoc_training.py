@@ -234,3 +234,12 @@ def test_a_target_is_softened_only_when_resampled_and_moved(small_head, monkeypa
     assert all(map(np.array_equal, targets(0, False), targets(softening, False)))
     plain, soft = (np.array([np.diff(each).std() for each in targets(size, True)]) for size in (0, softening))
     assert (soft <= plain).all() and (soft == plain).any() and (soft < 0.99 * plain).any()
+
+
+def test_ruinous_motion_is_learned_from_but_its_lesions_are_not(small_head, monkeypatch):
+    heads = [Anatomy(examine(small_head))]
+    monkeypatch.setattr(simulated_pairs, "MOTIONS", {"drift": (1, 5, 20)})
+    pairs = [simulated_pairs.simulated_pair(np.random.default_rng(n), heads, voxel_size=2) for n in range(5)]
+    ruined = [np.std((pair.moved - pair.still)[pair.brain]) > 0.1 for pair in pairs]
+    assert any(ruined) and not all(ruined)
+    assert ruined == [pair.lesions is None for pair in pairs]
