@@ -36,8 +36,8 @@ RESULT = {
 
 x, y, z = np.mgrid[-20:21, -20:21, -20:21]
 BRAIN = x**2 + y**2 + z**2 < 15**2
-# Brighter to the right, front and top; all around the brain is brighter still.
-HEAD = Scan(np.where(BRAIN, 100 + x + y + z, 500).astype(np.float32), np.diag([1.0, 1.5, 1.0, 1.0]))
+# Brighter to the right, front and top; all around the brain is brighter still, but for one slice of air.
+HEAD = Scan(np.where(BRAIN, 100 + x + y + z, 500 * (x > -20)).astype(np.float32), np.diag([1, 1.5, 1, 1]))
 
 
 @pytest.mark.parametrize("plane", PLANES)

@@ -12,7 +12,6 @@ from scipy import ndimage
 
 from mrmotion.dhogm.maps import BoxMap
 from mrmotion.errors import MRMotionError
-from mrmotion.measures.noise import black_level
 from mrmotion.scans.geometry import bounding_box
 from mrmotion.scans.head import Head
 
@@ -45,9 +44,7 @@ class Features:
 def published_features(head: Head) -> Features:
     """Both paths' features, with the stripped brain centred on the paper's 192x256x256 grid."""
     box = bounding_box(head.mask, 0)
-    brain = np.where(head.mask[box], np.maximum(head.scan.voxels[box] - black_level(head), 0), 0).astype(
-        np.float32
-    )
+    brain = np.where(head.mask[box], np.maximum(head.scan.voxels[box], 0), 0).astype(np.float32)
     zoom = np.where(np.abs(head.scan.spacing - 1) > KEPT_SIDE, head.scan.spacing, 1)
     if (zoom != 1).any():
         before = np.array(brain.shape)

@@ -76,23 +76,23 @@ def correct(
 
     status: Status = "too_damaged" if check.expected_psnr < BEYOND_REPAIR else "corrected"
     if check.verdict == "good" and not always:
-        status, voxels, applied = "already_fine", head.scan.voxels, 0.0
-        spread = np.zeros_like(voxels) if uncertainty else None
+        status, change, applied = "already_fine", np.zeros_like(head.scan.voxels), 0.0
+        spread = np.zeros_like(change) if uncertainty else None
     else:
         arguments = (head, check.encoding.direction, loaded, 1.0 if always else check.p_motion)
         run = partial(repair, *arguments, uncertainty=uncertainty, progress=report)
         try:
-            voxels, spread, applied = run(device=place)
+            change, spread, applied = run(device=place)
         except torch.cuda.OutOfMemoryError:
             place = torch.device("cpu")
-            voxels, spread, applied = run(device=place)
+            change, spread, applied = run(device=place)
 
-    corrected = orient_like(head.scan.with_voxels(voxels.copy()), head.source)
+    difference = orient_like(head.scan.with_voxels(change), head.source)
     report(1.0)
     inference = loaded.inference
     return Correction(
-        corrected=corrected,
-        difference=corrected.with_voxels(corrected.voxels - head.source.voxels),
+        corrected=difference.with_voxels(head.source.voxels + difference.voxels),
+        difference=difference,
         uncertainty=None if spread is None else orient_like(head.scan.with_voxels(spread), head.source),
         status=status,
         applied=applied,
@@ -116,9 +116,9 @@ def repair(
     uncertainty: bool = False,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, np.ndarray | None, float]:
-    """Apply the model's change as far as ``p_motion`` warrants.
+    """The model's change, as far as ``p_motion`` warrants it.
 
-    Gives the voxels and their spread, in RAS order, and the share of the change that was applied.
+    Gives the change and its spread, in RAS order, and the share of the whole repair that it is.
     """
     network, original = model.network.to(device), head.scan.voxels
     frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
@@ -158,11 +158,11 @@ def repair(
     change *= head.white_matter * applied
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
-    voxels = np.maximum(original + kept * frame.leave(change), min(original.min(), 0))
+    change = np.maximum(kept * frame.leave(change), min(original.min(), 0) - original)
     if not uncertainty:
-        return voxels, None, applied
+        return change, None, applied
     spread = head.white_matter * np.sqrt(smooth(results[-1][1] ** 2, 1.5))
-    return voxels, kept * frame.leave(spread).clip(min=0), applied
+    return change, kept * frame.leave(spread).clip(min=0), applied
 
 
 def network_input(head: Head, frame: Frame, inference: Inference) -> tuple[np.ndarray, np.ndarray]:

@@ -10,11 +10,6 @@ from mrmotion.scans.head import Head
 SAMPLES = 60_000
 
 
-def black_level(head: Head) -> float:
-    """The value of no signal: 0, unless the scan was shifted below it, as by z-scoring."""
-    return min(float(np.percentile(head.scan.voxels[::4, ::4, ::4], 5)), 0.0)
-
-
 def grain(image: np.ndarray, brain: np.ndarray, sigma: float) -> float:
     """The usual size of what a blur of ``sigma`` voxels takes from white matter: noise and fine anatomy."""
     blurred = smooth(image, sigma)
@@ -35,9 +30,7 @@ def noise_level(head: Head) -> float:
         return 0.0
     i, j, k = np.unravel_index(inside[:: max(inside.size // SAMPLES, 1)], mask.shape)
     corners = np.array(list(product((0, 1), repeat=3)))
-    cubes = np.array([voxels[i + a, j + b, k + c] for a, b, c in corners]) / (
-        head.white_matter - black_level(head)
-    )
+    cubes = np.array([voxels[i + a, j + b, k + c] for a, b, c in corners]) / head.white_matter
     brightness = cubes.mean(axis=0)
     sums = ((-1.0) ** corners.sum(axis=1) @ cubes)[brightness >= np.percentile(brightness, 65)]
     # Vessels and edges make outliers, and a median would move in the steps of 8-bit scans.

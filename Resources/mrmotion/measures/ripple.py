@@ -12,7 +12,6 @@ import numpy as np
 from scipy import fft
 
 from mrmotion.errors import MRMotionError
-from mrmotion.measures.noise import black_level
 from mrmotion.scans.geometry import bounding_box, fourier_resize
 from mrmotion.scans.head import Head
 
@@ -66,8 +65,7 @@ class Ripple:
 def find_ripple(head: Head) -> Ripple:
     spacing = head.scan.spacing
     box = bounding_box(head.mask, 2)
-    black = black_level(head)
-    image, mask = (head.scan.voxels[box] - black) / np.float32(head.white_matter - black), head.mask[box]
+    image, mask = head.scan.voxels[box] / np.float32(head.white_matter), head.mask[box]
     shape = np.where(spacing < FINEST, np.maximum(np.rint(image.shape * spacing), 2), image.shape).astype(int)
     step = image.shape / shape
     if (step != 1).any():

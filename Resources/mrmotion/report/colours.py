@@ -6,6 +6,7 @@ import numpy as np
 
 from mrmotion.dhogm.result import MOTION_MAP_RANGE, PUBLISHED_MAP_RANGE
 from mrmotion.scans import Scan
+from mrmotion.scans.levels import black_level, from_black
 
 Colours = tuple[tuple[int, int, int], ...]
 
@@ -47,16 +48,21 @@ PUBLISHED = Scale(HEAT, *PUBLISHED_MAP_RANGE)
 
 
 def bright_tissue(scan: Scan, mask: np.ndarray | None = None) -> float:
-    """The 99th percentile inside ``mask``, or without one, of the voxels brighter than the mean."""
+    """The 99th percentile inside ``mask``, or of the voxels over the mean, counted from no signal."""
     every_other = np.s_[::2, ::2, ::2]
-    voxels = scan.voxels[every_other]
+    voxels = from_black(scan).voxels[every_other]
     inside = voxels >= voxels.mean() if mask is None else mask[every_other]
     return float(np.percentile(voxels[inside], 99)) or 1.0
 
 
+def grey_scale(scan: Scan, mask: np.ndarray) -> Scale:
+    black = black_level(scan)
+    return Scale(GREY, black, black + 1.15 * bright_tissue(scan, mask))
+
+
 def difference_scale(scan: Scan) -> Scale:
     """Centred on zero, and sized by the scan and not by the change, so that a small change looks small."""
-    limit = float(f"{CHANGE_LIMIT * abs(bright_tissue(scan)):.2g}")
+    limit = float(f"{CHANGE_LIMIT * bright_tissue(scan):.2g}")
     return Scale(DIVERGING, -limit, limit)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from mrmotion.dhogm.result import Check
-from mrmotion.report.colours import GREY, MOTION, Scale, bright_tissue, difference_scale
+from mrmotion.report.colours import MOTION, Scale, difference_scale, grey_scale
 from mrmotion.scans import Scan
 from mrmotion.scans.geometry import bounding_box, ras_view
 
@@ -44,7 +44,7 @@ class Frame:
         cuts = tuple(
             int(side.start + cut * (side.stop - side.start)) for side, cut in zip(tight, CUTS, strict=True)
         )
-        grey = Scale(GREY, 0, 1.15 * bright_tissue(scan, mask.astype(bool, copy=False)))
+        grey = grey_scale(scan, mask.astype(bool, copy=False))
         if whole_head:
             return cls(tuple(slice(0, side) for side in brain.shape), cuts, grey, None)
         margin = np.ceil(MARGIN_MM / brain.spacing).astype(int).tolist()

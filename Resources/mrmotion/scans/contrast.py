@@ -36,7 +36,6 @@ def measure_contrast(scan: Scan, found: Survey) -> Contrast:
     brain, core = depth > 0, depth > _CORE_MM
     if not core.any():
         return _NONE
-    voxels = voxels - min(np.percentile(voxels, 0.1), 0)  # z-scored and phase-sensitive scans go below zero
     typical = np.percentile(voxels[core], 60)
     tissue = core & (voxels > 0.5 * typical)
     # Deep in a cavity, with no tissue near, the surroundings count as typical.

@@ -15,9 +15,12 @@ MIN_TAPER = 0.11
 _CORTEX_LIMITS = {600: 1.4, 800: 1.06, 1000: 1.005}
 
 
-def require_t1_brain(scan: Scan, found: Survey) -> None:
-    """Raise an error that names every cause, unless the scan is a 3D T1w of most of a brain."""
-    causes = [_content(scan, found)]
+def require_t1_brain(scan: Scan, found: Survey, source: Scan) -> None:
+    """Raise an error that names every cause, unless the scan is a 3D T1w of most of a brain.
+
+    ``scan`` has no signal at zero, and ``source`` has the values as they were given.
+    """
+    causes = [_content(scan, found, source)]
     if (side := scan.spacing.max()) > MAX_VOXEL_MM + 1e-3:
         causes.append(
             f"Its slices are too thick: a voxel side is {side:.3g} mm, and the limit is {MAX_VOXEL_MM} mm."
@@ -29,8 +32,8 @@ def require_t1_brain(scan: Scan, found: Survey) -> None:
         raise MRMotionError(" ".join([*filter(None, causes), advice]))
 
 
-def _content(scan: Scan, found: Survey) -> str | None:
-    if _is_ct(scan.voxels):
+def _content(scan: Scan, found: Survey, source: Scan) -> str | None:
+    if _is_ct(source.voxels):
         return "It looks like a CT scan: its values are Hounsfield units."
     if _is_label_map(scan):
         return "It looks like a label map, a mask or a drawn phantom: it is made of patches of one value."

@@ -9,6 +9,7 @@ from mrmotion.errors import MRMotionError
 from mrmotion.scans.gate import require_t1_brain
 from mrmotion.scans.geometry import bounding_box, resample, to_ras, view_like
 from mrmotion.scans.io import ScanLike, load_compact, load_scan, naming
+from mrmotion.scans.levels import from_black
 from mrmotion.scans.mask import draw_mask
 from mrmotion.scans.scan import Scan
 from mrmotion.scans.survey import survey
@@ -21,9 +22,9 @@ _LEAST_OF_BRAIN = 0.3  # that a user's mask must cover
 class Head:
     """A scan that can be judged.
 
-    ``scan`` has the native voxels in RAS axis order, and ``mask`` is the brain on that grid.
-    ``white_matter`` is the typical intensity of white matter. ``source`` views the same voxels in the
-    scan's own axis order.
+    ``scan`` has the native voxels in RAS axis order, with no signal at zero, and ``mask`` is the brain on
+    that grid. ``white_matter`` is the typical intensity of white matter there. ``source`` is the scan as it
+    was given. Unless its scale was shifted, it views the same voxels.
     """
 
     scan: Scan
@@ -48,6 +49,7 @@ def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False
         source = view_like(ras, source)
         if (lowest := ras.voxels.min()) == ras.voxels.max():
             raise MRMotionError(f"It is constant: every voxel is {lowest:g}. Export the scan again.")
+        ras = from_black(ras)
         given = None if mask is None else _users_mask(mask, source, ras)
         if force and given is not None:
             return Head(ras, given, _white_matter(ras, given), source)
@@ -55,7 +57,7 @@ def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False
         found = survey(ras)
         brain = draw_mask(ras, found)
         if not force:
-            require_t1_brain(ras, found)
+            require_t1_brain(ras, found, source)
         if given is not None:
             if (covered := np.count_nonzero(given & brain) / np.count_nonzero(brain)) < _LEAST_OF_BRAIN:
                 raise MRMotionError(

@@ -4,6 +4,7 @@ import numpy as np
 
 from mrmotion.scans.geometry import crop, orient_like, to_ras
 from mrmotion.scans.io import ScanLike, load_scan
+from mrmotion.scans.levels import from_black
 from mrmotion.scans.scan import Scan
 from mrmotion.scans.survey import Survey, survey
 
@@ -14,7 +15,7 @@ _CUT_DEPTH_MM = 4.0
 def brain_mask(scan: ScanLike) -> np.ndarray:
     """The brain with the fluid in its sulci, as booleans on the scan's grid. Empty if there is none."""
     source = load_scan(scan)
-    ras = to_ras(source)
+    ras = from_black(to_ras(source))
     return orient_like(ras.with_voxels(draw_mask(ras, survey(ras))), source).voxels
 
 

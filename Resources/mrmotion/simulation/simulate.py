@@ -6,6 +6,7 @@ from scipy import fft
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
 from mrmotion.scans.geometry import orient_like, to_ras
+from mrmotion.scans.levels import black_level, from_black
 from mrmotion.simulation.acquisition import acquire
 from mrmotion.simulation.fields import thermal_noise, with_phase
 from mrmotion.simulation.protocol import random_protocol
@@ -51,6 +52,7 @@ def simulate(
 
     rng = np.random.default_rng(seed)
     upright = to_ras(scan)
+    black, upright = np.float32(black_level(upright)), from_black(upright)
     # Even sizes keep the skipped planes regular where the spectrum wraps.
     padding = [(0, 2 * fft.next_fast_len((n + 1) // 2) - n) for n in upright.shape]
     image, spacing = np.pad(upright.voxels.astype(np.float32), padding), upright.spacing
@@ -64,4 +66,4 @@ def simulate(
     moved += np.float32(noise * np.percentile(coarse[tissue], 75)) * thermal_noise(rng, image.shape, spacing)
 
     voxels = np.abs(moved)[tuple(slice(n) for n in upright.shape)]
-    return orient_like(upright.with_voxels(voxels), scan)
+    return orient_like(upright.with_voxels(voxels + black), scan)

@@ -20,6 +20,7 @@ from mrmotion.mamoc.model_file import load_model
 from mrmotion.measures.fidelity import Reference
 from mrmotion.scans.geometry import bounding_box, resample, same_grid, smooth, to_ras
 from mrmotion.scans.io import load_scan, save_scan
+from mrmotion.scans.levels import from_black
 from mrmotion.training.ants_images import running_ants, to_ants
 from mrmotion.training.cache import digest
 from mrmotion.training.vnet import BASELINE_NETWORKS
@@ -54,7 +55,7 @@ def of_folder(name: str, folder: Path) -> Method:
 
     def voxels(case: Case) -> np.ndarray:
         path, brain = files.file_for(case.moved.name), case.reference.brain
-        scan = to_ras(load_scan(path))
+        scan = from_black(to_ras(load_scan(path)))
         if not same_grid(scan, case.scan):
             if (step := (case.scan.spacing / scan.spacing).mean()) > 1.25:  # as conforming does
                 scan = scan.with_voxels(smooth(scan.voxels, (step - 1) / 2))
