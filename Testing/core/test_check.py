@@ -107,8 +107,9 @@ def test_a_lasting_change_of_pose_is_caught(still):
     assert (result.verdict, result.grade, result.encoding.axis) == ("poor", "severe", 2)
 
 
-def test_turning_keeps_the_verdict(still, moved):
-    turn = Rotation.from_rotvec([14, -4, 6], degrees=True).as_matrix()
+@pytest.mark.parametrize("pitch", [14, -36])
+def test_turning_keeps_the_verdict(still, moved, pitch):
+    turn = Rotation.from_rotvec([pitch, -4, 6], degrees=True).as_matrix()
     for before in (still, moved):
         assert check_head(turned(trim(before.head, 15), turn)).verdict == before.verdict
 
@@ -190,7 +191,9 @@ def test_region_names_are_all_different():
     assert len({region_name(*cell) for cell in np.ndindex(SHAPE)}) == 48
 
 
-@pytest.mark.parametrize(("axis", "tilt"), [(0, [0, 9, -12]), (1, [19, 0, 5]), (2, [0, 0, 0])])
+@pytest.mark.parametrize(
+    ("axis", "tilt"), [(0, [0, 9, -12]), (1, [19, 0, 5]), (2, [0, 0, 0]), (1, [-34, 0, 4]), (2, [0, 41, 0])]
+)
 def test_the_direction_and_the_band_are_found(still, axis, tilt):
     turn = Rotation.from_rotvec(tilt, degrees=True).as_matrix()
     encoding = find_encoding(turned(changed(still.head, lambda v: shifted_planes(v, axis, 0.18, 0.2)), turn))

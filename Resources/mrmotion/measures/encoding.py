@@ -5,6 +5,7 @@ ripple's autocorrelation reaches far along the phase-encode direction and along 
 """
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import fft, ndimage
@@ -16,9 +17,12 @@ from mrmotion.scans.head import Head
 AXIS_NAMES = ("left to right", "front to back", "head to foot")
 # Nearer than the first lag, in mm, the autocorrelation is that of the gyri.
 LAGS = (8.0, 56.0)
-# Tangents of the tilts tried, to 24 degrees, and then round the best.
-COARSE = np.arange(-22, 23) * 0.02
-FINE = np.arange(-6, 7) * 0.005
+# Tangents of the tilts tried: the usual ones, to 24 degrees each way; those to 45 degrees in one plane;
+# and then round the best.
+USUAL = np.array(list(product(range(-22, 23), repeat=2))).T * 0.02
+_PITCHED = np.array([pair for pair in product(range(-50, 51), range(-12, 13)) if abs(pair[0]) > 22]).T * 0.02
+STEEP = np.hstack([_PITCHED, _PITCHED[::-1]])
+FINE = np.array(list(product(range(-6, 7), repeat=2))).T * 0.005
 # Anatomy alone seldom echoes more than this.
 FOUND = 0.6
 
@@ -60,7 +64,7 @@ class Line:
 
 
 def find_encoding(head: Head) -> Encoding:
-    """Find the direction, on any axis and tilted by up to 24 degrees, to about a degree.
+    """Find the direction, on any axis and tilted by up to 45 degrees, to about a degree.
 
     A check's own ``encoding`` also weighs the smearing of edges, so it knows the axis more often.
     """
@@ -78,9 +82,22 @@ def encoding_along(line: Line) -> Encoding:
 
 
 def find_lines(ripple: Ripple) -> list[Line]:
-    """The best direction near each of the three axes."""
+    """The best direction near each of the three axes.
+
+    A wider search meets louder echoes by chance, so a steep direction counts only if it is plain, and the
+    loudest of all.
+    """
     correlation = _autocorrelation(ripple)
-    return [_best_line(ripple, correlation, axis) for axis in range(3)]
+    usual, steep = (
+        [_loudest(ripple, correlation, axis, tilts) for axis in range(3)] for tilts in (USUAL, STEEP)
+    )
+    axis = max(range(3), key=lambda axis: steep[axis][1])
+    if steep[axis][1] > max(FOUND, *(echo for _, echo in usual)):
+        usual[axis] = steep[axis]
+    return [
+        Line(axis, direction, echo, plane_departures(ripple, direction))
+        for axis, (direction, echo) in enumerate(usual)
+    ]
 
 
 def _autocorrelation(ripple: Ripple) -> np.ndarray:
@@ -107,24 +124,25 @@ def _smooth(power: np.ndarray, cells: int = 14) -> np.ndarray:
     )
 
 
-def _best_line(ripple: Ripple, correlation: np.ndarray, axis: int) -> Line:
+def _loudest(
+    ripple: Ripple, correlation: np.ndarray, axis: int, tilts: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """The direction and the size of the strongest echo, at some ``tilts`` to an axis."""
     across = [each for each in range(3) if each != axis]
     side = ripple.spacing[axis]
     lags = np.arange(np.ceil(LAGS[0] / side), LAGS[1] / side)
 
-    def search(first: np.ndarray, second: np.ndarray, order: int) -> tuple[np.ndarray, float]:
-        tangents = np.ones((3, first.size * second.size))
-        tangents[across] = np.reshape(np.meshgrid(first, second, indexing="ij"), (2, -1))
+    def search(tilts: np.ndarray, order: int) -> tuple[np.ndarray, float]:
+        tangents = np.ones((3, tilts.shape[1]))
+        tangents[across] = tilts
         points = (tangents * side / ripple.spacing[:, None])[..., None] * lags
         values = ndimage.map_coordinates(correlation, points, order=order, prefilter=False, mode="grid-wrap")
         echoes = values**2 @ lags / lags.sum()
-        if (
-            order == 1
-        ):  # Linear interpolation loses nothing on the grid's own planes, which would favour them.
+        # Linear interpolation loses nothing on the grid's own planes, which would favour them.
+        if order == 1:
             echoes *= 0.85 ** (tangents == 0).sum(axis=0)
         return tangents[:, echoes.argmax()], float(echoes.max())
 
-    rough = search(COARSE, COARSE, 1)[0][across]
-    tangents, echo = search(rough[0] + FINE, rough[1] + FINE, 3)
-    direction = tangents / np.linalg.norm(tangents)
-    return Line(axis, direction, echo, plane_departures(ripple, direction))
+    rough, _ = search(tilts, 1)
+    tangents, echo = search(rough[across, None] + FINE, 3)
+    return tangents / np.linalg.norm(tangents), echo
