@@ -18,7 +18,7 @@ _CORTEX_LIMITS = {600: 1.4, 800: 1.06, 1000: 1.005}
 def require_t1_brain(scan: Scan, found: Survey, source: Scan) -> None:
     """Raise an error that names every cause, unless the scan is a 3D T1w of most of a brain.
 
-    ``scan`` has no signal at zero, and ``source`` has the values as they were given.
+    ``scan`` has its air at zero, and ``source`` has the values as they were given.
     """
     causes = [_content(scan, found, source)]
     if (side := scan.spacing.max()) > MAX_VOXEL_MM + 1e-3:

@@ -22,7 +22,7 @@ _LEAST_OF_BRAIN = 0.3  # that a user's mask must cover
 class Head:
     """A scan that can be judged.
 
-    ``scan`` has the native voxels in RAS axis order, with no signal at zero, and ``mask`` is the brain on
+    ``scan`` has the native voxels in RAS axis order, with the air at zero, and ``mask`` is the brain on
     that grid. ``white_matter`` is the typical intensity of white matter there. ``source`` is the scan as it
     was given. Unless its scale was shifted, it views the same voxels.
     """
