@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from mrmotion.blas import one_thread
 from mrmotion.dhogm.evidence import gather_evidence
 from mrmotion.dhogm.features import published_features
 from mrmotion.dhogm.model import ModelLike, load_model
@@ -27,6 +28,7 @@ def check(
     return check_head(examine(scan, mask=mask, force=force), model=model)
 
 
+@one_thread()
 def check_head(head: Head, *, model: ModelLike = None) -> Check:
     """`check`, for a scan that has passed the gate."""
     model = load_model(model)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from mrmotion.blas import one_thread
 from mrmotion.dhogm.check import check_head
 from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.alignment import rigid_part
@@ -106,6 +107,7 @@ def correct(
     )
 
 
+@one_thread()
 def repair(
     head: Head,
     direction: tuple[float, float, float],

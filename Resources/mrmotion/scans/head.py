@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mrmotion.blas import one_thread
 from mrmotion.errors import MRMotionError
 from mrmotion.scans.gate import require_t1_brain
 from mrmotion.scans.geometry import bounding_box, resample, to_ras, view_like
@@ -38,6 +39,7 @@ class Head:
         return bounding_box(self.mask, 2)
 
 
+@one_thread()
 def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False) -> Head:
     """Find the brain, and refuse anything but a 3D T1w of it unless ``force``.
 
