@@ -12,11 +12,13 @@ from mrmotion_slicer import compare
 from mrmotion_slicer.samples import loadSample
 
 TIME_LIMIT_S = 900
+WINDOW = (1400, 900)  # a laptop's, where the views' bars compete for width
 
 
 class MAMOCSlicerTest(ScriptedLoadableModuleTest):
     def setUp(self) -> None:
         slicer.mrmlScene.Clear(0)
+        slicer.util.mainWindow().resize(*WINDOW)
 
     def test_correct(self) -> None:
         still = slicer.util.arrayFromVolume(loadSample("MRMotionStill")).astype(np.float32)
@@ -45,9 +47,23 @@ class MAMOCSlicerTest(ScriptedLoadableModuleTest):
         )
         self.assertEqual(compare.shown(), record)
         self.assertEqual(record.corrected.GetDisplayNode().GetWindow(), volume.GetDisplayNode().GetWindow())
+        self._assertViewsAlike()
+        panel.ui.flickerButton.click()
+        self._assertViewsAlike()
+        panel.ui.flickerButton.click()
         with tempfile.TemporaryDirectory() as folder:
             path = str(Path(folder, "corrected.nii"))
             panel.logic.saveVolume(record.corrected, path)
             saved = slicer.util.loadVolume(path, {"name": "saved"})
         self.assertTrue(np.array_equal(slicer.util.arrayFromVolume(saved), corrected))
         self.delayDisplay("Passed")
+
+    def _assertViewsAlike(self) -> None:
+        self.delayDisplay("Comparing")
+        slicer.app.processEvents()
+        first, *others = (
+            slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode") for name in compare.VIEWS
+        )
+        for view in others:
+            np.testing.assert_allclose(view.GetDimensions()[:2], first.GetDimensions()[:2], atol=1)
+            np.testing.assert_allclose(view.GetFieldOfView()[:2], first.GetFieldOfView()[:2], rtol=0.01)

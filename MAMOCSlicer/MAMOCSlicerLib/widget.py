@@ -125,18 +125,16 @@ class MAMOCSlicerWidget(Panel):
         self.draw()
 
     def _install(self, *, repair: bool) -> None:
-        if not (repair or install.missing()):
-            return
-        text = _("Installing PyTorch and its helpers. This takes a few minutes.")
-        self._installing = True
         try:
-            self._showProgress(text, None)
-            self.draw()
-            install.ensureInstalled(
-                lambda share: self._showProgress(text, share if share < 1 else None), repair=repair
-            )
+            install.ensureInstalled(self._onInstalling, repair=repair)
         finally:
             self._installing = False
+
+    def _onInstalling(self, share: float | None) -> None:
+        self._showProgress(_("Installing PyTorch and its helpers. This takes a few minutes."), share)
+        if not self._installing:
+            self._installing = True
+            self.draw()
 
     def onRepair(self) -> None:
         self.logic.shutDown()

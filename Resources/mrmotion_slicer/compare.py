@@ -24,8 +24,9 @@ def registerLayout() -> None:
     if not (manager := slicer.app.layoutManager()):
         return
     labels = (_("Original"), _("Corrected (derived)"), _("Difference"))
+    # Linked views share a field of view, so only equal widths give them one zoom.
     items = [
-        f'<item><view class="vtkMRMLSliceNode" singletontag="{name}">'
+        f'<item><view class="vtkMRMLSliceNode" singletontag="{name}" horizontalStretch="1">'
         f'<property name="orientation" action="default">Axial</property>'
         f'<property name="viewlabel" action="default">{escape(label)}</property>'
         f'<property name="viewcolor" action="default">{colour}</property>'
@@ -39,6 +40,16 @@ def registerLayout() -> None:
 def isOpen() -> bool:
     manager = slicer.app.layoutManager()
     return bool(manager) and manager.layout == LAYOUT_ID
+
+
+def fitBars() -> None:
+    """Make room for whole labels, where Slicer expects a letter. One view says where the slice is."""
+    for name in VIEWS:
+        controller = slicer.app.layoutManager().sliceWidget(name).sliceController()
+        label, slider = controller.viewLabel(), controller.sliceOffsetSlider()
+        label.minimumWidth = max(label.minimumWidth, label.sizeHint.width())
+        slider.spinBoxVisible = name == ORIGINAL
+        slider.minimumWidth = slider.minimumSizeHint.width()
 
 
 def shown() -> CorrectionRecord | None:

@@ -20,6 +20,8 @@ TORCH_VERSION = ">=2.2"
 PROGRESS_STYLE = "PIP_PROGRESS_BAR"
 OTHERS = {"safetensors": ">=0.4", "einops": ">=0.7"}
 
+Progress = Callable[[float | None], None]
+
 
 class InstallError(MRMotionError):
     """The packages are missing or broken."""
@@ -32,10 +34,10 @@ def missing() -> list[str]:
     return [requirement for requirement in wanted if not slicer.packaging.pip_check(requirement)]
 
 
-def ensureInstalled(onProgress: Callable[[float], None], *, repair: bool = False) -> None:
+def ensureInstalled(onProgress: Progress, *, repair: bool = False) -> None:
     """Ask once, then install what is missing or, to ``repair``, everything afresh.
 
-    ``onProgress`` gets the share fetched of the file being downloaded.
+    Once the user has agreed, ``onProgress`` gets the share fetched of the file being downloaded, or `None`.
     """
     needed = missing()
     if not needed and not repair:
@@ -52,6 +54,7 @@ def ensureInstalled(onProgress: Callable[[float], None], *, repair: bool = False
     ):
         raise MRMotionError(_("Nothing was installed. Check motion works without these packages."))
 
+    onProgress(None)
     try:
         if repair:
             slicer.packaging.pip_uninstall(["torch", "torchvision", *OTHERS])
@@ -77,7 +80,7 @@ def _torchUtils() -> Any:
     return PyTorchUtils.PyTorchUtilsLogic()
 
 
-def _installTorch(torchUtils: Any, onProgress: Callable[[float], None]) -> None:
+def _installTorch(torchUtils: Any, onProgress: Progress) -> None:
     with ExitStack() as stack:
         if PROGRESS_STYLE not in os.environ:
             os.environ[PROGRESS_STYLE] = "raw"  # Slicer repaints only when pip prints a whole line
@@ -100,13 +103,14 @@ class _NoTorch:
 class _PipOutput(io.StringIO):
     """Turns pip's progress lines into calls, and passes the rest on."""
 
-    def __init__(self, onProgress: Callable[[float], None]) -> None:
+    def __init__(self, onProgress: Progress) -> None:
         super().__init__()
         self._onProgress, self._console = onProgress, sys.stdout
 
     def write(self, text: str) -> int:
         if counts := re.fullmatch(r"Progress (\d+) of ([1-9]\d*)", text):
-            self._onProgress(int(counts[1]) / int(counts[2]))
+            share = int(counts[1]) / int(counts[2])
+            self._onProgress(share if share < 1 else None)
         elif text.strip():
             print(text, file=self._console)
         return len(text)

@@ -46,6 +46,7 @@ class Watcher(VTKObservationMixin):
                 helper.SetAndObserveTransformNodeID(record.source.GetTransformNodeID())
             self._hideWhereUntrue(record)
         if compare.isOpen():
+            compare.fitBars()
             shown = compare.shown()
             if not shown or shown.source is not views.volumeOnScreen():
                 compare.close()

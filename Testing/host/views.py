@@ -1,5 +1,6 @@
 """Slicer's real slice pipeline, drawn off screen, and a layout manager that places it."""
 
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,6 +8,8 @@ import slicer
 import vtk
 from PIL import Image, ImageDraw, ImageFont
 from vtk.util.numpy_support import vtk_to_numpy
+
+from host import pythonqt, widgets
 
 VIEWPORT = (1020, 760)
 BAR = 22
@@ -21,6 +24,7 @@ class SliceView:
         self.logic.SetSliceNode(node)
         application_logic.GetSliceLogics().AddItem(self.logic)
         self.box = None
+        self.bar = pythonqt.wrap(widgets.qMRMLSliceControllerWidget())
 
         renderer, self._mapper, self._actor = vtk.vtkRenderer(), vtk.vtkImageMapper(), vtk.vtkActor2D()
         self._mapper.SetColorWindow(255)
@@ -97,6 +101,9 @@ class LayoutManager:
 
     def layoutLogic(self):
         return self._logic
+
+    def sliceWidget(self, name):
+        return SimpleNamespace(sliceController=lambda: self._views[name].bar)
 
     def _arrange(self, *_):
         description = self._logic.GetLayoutNode().GetCurrentLayoutDescription()

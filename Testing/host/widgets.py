@@ -1,4 +1,4 @@
-"""Stand-ins for the three CTK and qMRML widgets that the panels use, each with a part of the real interface.
+"""Stand-ins for the CTK and qMRML widgets that the modules use, each with a part of the real interface.
 
 The helpers start with an underscore, which keeps module code from reaching them.
 """
@@ -7,11 +7,12 @@ from fnmatch import fnmatch
 from typing import ClassVar
 
 import slicer
-from PySide6.QtCore import Property, QObject, Signal
+from PySide6.QtCore import Property, QObject, QSize, Signal
 from PySide6.QtUiTools import QUiLoader as PlainLoader
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
+    QLabel,
     QLineEdit,
     QStyle,
     QStyleOptionButton,
@@ -132,6 +133,27 @@ class qMRMLNodeComboBox(QWidget):
         if (current := self._box.currentData() or "") != self._announced:
             self._announced = current
             self.currentNodeIDChanged.emit(current)
+
+
+class qMRMLSliderWidget(QWidget):
+    spinBoxVisible = stored(bool, "spinBoxVisible", True)
+
+    def minimumSizeHint(self):
+        return QSize(40, 20)
+
+
+class qMRMLSliceControllerWidget(QWidget):
+    """A view's bar. It is never drawn."""
+
+    def __init__(self):
+        super().__init__()
+        self._label, self._slider = QLabel(self), qMRMLSliderWidget(self)
+
+    def viewLabel(self):
+        return self._label
+
+    def sliceOffsetSlider(self):
+        return self._slider
 
 
 class QUiLoader(PlainLoader):

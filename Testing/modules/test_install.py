@@ -20,6 +20,7 @@ class Computer:
         self.imported_torch = False
 
     def confirm(self, text, title):
+        assert not self.ui.progressFrame.visible
         self.questions.append(text)
         return self.consent
 
