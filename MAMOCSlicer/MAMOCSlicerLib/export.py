@@ -9,7 +9,7 @@ from slicer.i18n import tr as _
 from MAMOCSlicerLib.outputs import DESCRIPTION, SOURCE_INSTANCES
 from mrmotion.errors import MRMotionError
 from mrmotion.scans.files import PathLike
-from mrmotion_slicer.volumes import Node, scanFromVolume, sourceOf
+from mrmotion_slicer.volumes import Node, fileOf, scanFromVolume, sourceOf
 
 
 def cameFromDicom(corrected: Node) -> bool:
@@ -37,10 +37,8 @@ def exportDicom(corrected: Node, folder: PathLike) -> None:
 def saveVolume(corrected: Node, path: PathLike) -> None:
     from mrmotion.scans.io import save_scan
 
-    description, source = _description(corrected), sourceOf(corrected)
-    storage = source.GetStorageNode() if source else None
-    original = Path(storage.GetFileName() or "") if storage else None
-    if original and original.is_file() and Path(path).exists() and original.samefile(path):
+    description, original = _description(corrected), fileOf(sourceOf(corrected))
+    if original and Path(path).exists() and original.samefile(path):
         raise MRMotionError(_("That is the original scan's own file. Choose another name."))
     save_scan(scanFromVolume(corrected), path, description=description)
 

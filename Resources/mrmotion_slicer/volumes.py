@@ -1,6 +1,7 @@
 """Between Slicer's volume nodes and the core's scans."""
 
 import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from slicer.i18n import tr as _
 
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
+from mrmotion.scans.formats import volume_suffix
 from mrmotion.scans.geometry import in_row_order
+from mrmotion.scans.mark import CORRECTED
 
 Node = Any
 """An MRML node. Slicer's wrapped classes carry no types."""
@@ -18,6 +21,7 @@ Node = Any
 SCALAR = "vtkMRMLScalarVolumeNode"
 ROLE = "MRMotion.Role"  # the attribute that marks a volume as made by us
 SOURCE = "MRMotion.Source"  # the reference to the volume that it was made from
+DERIVATION_TAG = "0008,2111"
 
 _checksums: dict[str, tuple[tuple[int, bool], int]] = {}
 
@@ -33,7 +37,7 @@ def acquiredScan(volume: Node) -> Scan:
     """The scan to check or correct, or an error that says why this volume cannot be one."""
     if not hasVoxels(volume):
         raise MRMotionError(_("Choose a volume that holds a 3D T1-weighted brain scan."))
-    if volume.GetAttribute(ROLE):
+    if volume.GetAttribute(ROLE) or _fileDescription(volume).startswith(CORRECTED):
         raise MRMotionError(
             _(
                 "This volume was made by MRMotion, so choose the original. Smoothing fools the check, "
@@ -41,6 +45,25 @@ def acquiredScan(volume: Node) -> Scan:
             )
         )
     return scanFromVolume(volume)
+
+
+def fileOf(volume: Node) -> Path | None:
+    """The file that the volume was loaded from or last saved to, if it is still there."""
+    storage = volume.GetStorageNode() if volume else None
+    path = Path(storage.GetFileName() or "") if storage else None
+    return path if path and path.is_file() else None
+
+
+def _fileDescription(volume: Node) -> str:
+    """Slicer keeps no header's note, so it is read again."""
+    instances = volume.GetAttribute("DICOM.instanceUIDs")
+    if instances and slicer.dicomDatabase.isOpen:
+        return slicer.dicomDatabase.instanceValue(instances.split()[0], DERIVATION_TAG)
+    if not (path := fileOf(volume)):
+        return ""
+    from mrmotion.scans.itk import read_description
+
+    return read_description(path, volume_suffix(path))
 
 
 def hasVoxels(volume: Node) -> bool:

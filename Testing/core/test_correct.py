@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import mrmotion
+from dicom_series import write_series
 from mrmotion import MRMotionError, Scan
 from mrmotion.cli import main
 from mrmotion.mamoc.model_file import load_model
 from mrmotion.mamoc.strength import strength
 from mrmotion.measures.fidelity import Reference, reference_for
+from mrmotion.scans.dicom_export import export_dicom
 from mrmotion.scans.geometry import resample, to_ras
 from mrmotion.scans.head import examine
 from mrmotion.simulation import simulate
@@ -33,6 +35,29 @@ def test_the_repair_beats_the_input_and_any_blur(small_head, small_moved_head, c
     np.testing.assert_allclose(moved + correction.difference.voxels, correction.corrected.voxels, atol=1e-3)
     assert not correction.corrected.voxels[moved == 0].any()
     assert correction.description.startswith("DERIVED")
+
+
+@pytest.mark.parametrize("name", ["c.nii.gz", "c.nrrd", "c.mgz", "series"])
+def test_a_saved_correction_is_never_advised_to_be_read_as_is(
+    small_moved_head, correction, tmp_path, capsys, name
+):
+    path, mark = tmp_path / name, correction.description
+    if name == "series":
+        source = write_series(small_moved_head, tmp_path / "source")
+        export_dicom(correction.corrected, source, path, description=mark)
+    else:
+        mrmotion.save_scan(correction.corrected, path, description=mark)
+    assert "no proof of repair" in mrmotion.check(mrmotion.load_scan(path)).advice
+    assert "no proof of repair" not in mrmotion.check(small_moved_head).advice
+    mrmotion.save_scan(small_moved_head, original := tmp_path / "original.nii")
+    assert main(["check", str(path), str(original), "--jobs", "1"]) == 0
+    assert capsys.readouterr().out.count("no proof of repair") == 1
+
+
+def test_a_correction_that_is_left_unchanged_keeps_its_mark(small_head, correction):
+    again = mrmotion.correct(replace(small_head, description=correction.description))
+    assert (again.status, again.description) == ("already_fine", correction.description)
+    assert "left unchanged" in mrmotion.correct(small_head).description
 
 
 def test_axis_order_and_scale_change_nothing(small_moved_head, correction):

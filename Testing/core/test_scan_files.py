@@ -45,6 +45,7 @@ def test_round_trip_keeps_the_scan_and_its_mark(tmp_path, suffix):
     assert_same(load_scan(path))
     assert list(path.parent.iterdir()) == [path]
     content = path.read_bytes()
+    assert load_scan(path).description == "DERIVED mark"
     assert b"DERIVED mark" in (gzip.decompress(content) if suffix.lower().endswith("gz") else content)
 
 

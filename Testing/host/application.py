@@ -13,6 +13,7 @@ import slicer
 import vtk
 from packaging.requirements import Requirement
 from PIL import Image
+from pydicom import dcmread
 from PySide6 import QtCore, QtGui, QtWidgets
 
 from host import pythonqt, scripted, widgets
@@ -201,7 +202,8 @@ class Application:
             "slicer.packaging", pip_check=pip_check, pip_ensure=refuse_pip, pip_uninstall=refuse_pip
         )
         slicer.app = pythonqt.wrap(qSlicerApplication(self))
-        slicer.dicomDatabase = SimpleNamespace(fileForInstance=lambda uid: "")
+        slicer.dicomDatabase = SimpleNamespace(isOpen=True, fileForInstance=lambda uid: "")
+        slicer.dicomDatabase.instanceValue = _instance_value
         slicer.qSlicerScriptedLoadableModule = Module
         slicer.qSlicerScriptedLoadableModuleWidget = pythonqt.wrapper_class(
             qSlicerScriptedLoadableModuleWidget
@@ -273,6 +275,12 @@ class Application:
         for module in self.modules.values():
             if module._representation:
                 module._representation._widget.cleanup()
+
+
+def _instance_value(uid, tag):
+    file = slicer.dicomDatabase.fileForInstance(uid)
+    element = dcmread(file).get(int(tag.replace(",", ""), 16)) if file else None
+    return str(element.value) if element else ""
 
 
 @vtk.calldata_type(vtk.VTK_OBJECT)

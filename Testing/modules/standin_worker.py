@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from mrmotion.errors import MRMotionError
+from mrmotion.scans.mark import CORRECTED
 from mrmotion.worker import main
 
 behaviour = sys.argv[1]
@@ -37,7 +38,7 @@ def correct(scan, *, progress, model=None, device=None, passes=None, keep=None, 
             "passes": passes or 2,
             "keep": keep or 0.9,
         },
-        description="Derived by a stand-in",
+        description=f"{CORRECTED}, a stand-in",
     )
 
 

@@ -129,7 +129,7 @@ def test_export_dicom(correct, from_dicom, answer, tmp_path):
         assert f"motion-corrected-{number}" in correct.ui.messageLabel.text
     files = [dcmread(file) for file in sorted((tmp_path / "motion-corrected-1").iterdir())]
     assert {file.SourceImageSequence[0].ReferencedSOPInstanceUID for file in files} == set(from_dicom)
-    assert files[0].DerivationDescription == "Derived by a stand-in"
+    assert files[0].DerivationDescription == "DERIVED: motion corrected by MRMotion, a stand-in"
     voxels = np.stack([file.pixel_array * file.RescaleSlope for file in files])
     assert np.allclose(
         voxels, slicer.util.arrayFromVolume(correct.logic.find(correct.panel.volume).corrected), atol=0.01
@@ -151,6 +151,22 @@ def test_other_sources_are_offered_nifti_and_nrrd(correct, load, answer, small_h
     saved = load_scan(tmp_path / name)
     assert same_grid(saved, small_heads["moved"])
     assert np.array_equal(saved.voxels.T, slicer.util.arrayFromVolume(record.corrected))
+
+
+@pytest.mark.parametrize("name", ["out.nii.gz", "out.nrrd", "dicom"])
+def test_a_correction_opened_again_is_still_refused(app, correct, check, from_dicom, load, tmp_path, name):
+    record, path = correct.logic.find(correct.panel.volume), tmp_path / name
+    if name == "dicom":
+        correct.logic.exportDicom(record.corrected, path)
+        exported = {dcmread(file).SOPInstanceUID: str(file) for file in path.iterdir()}
+        from_dicom.update(exported)
+        load().SetAttribute("DICOM.instanceUIDs", " ".join(exported))
+    else:
+        correct.logic.saveVolume(record.corrected, path)
+        slicer.util.loadVolume(path, {"name": "again"})
+    original, again = check.logic.checkAll().values()
+    assert original.result["verdict"] == "poor"
+    assert "Smoothing fools the check" in str(again)
 
 
 def test_original_file_is_never_overwritten(app, correct, answer, small_heads, tmp_path):

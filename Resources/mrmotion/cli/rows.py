@@ -13,6 +13,7 @@ from mrmotion.cohort.study import run_study
 from mrmotion.cohort.task import Row, Settings
 from mrmotion.errors import MRMotionError
 from mrmotion.scans.io import naming
+from mrmotion.scans.mark import NO_PROOF
 
 
 def print_one(path: str, work: Callable[[], Row], *, as_json: bool) -> int:
@@ -40,6 +41,8 @@ def print_row(row: Row, *, as_json: bool, brief: bool = False, folder: Path | No
             lines += [f"Wrote {Path(folder or '', row['output'])}"] if "output" in row else []
         elif not brief:
             lines += [row["advice"], *(f"- {reason}" for reason in row["reasons"])]
+        elif row["advice"] == NO_PROOF:
+            lines += [NO_PROOF]
         print("\n  ".join(map(_printable, lines)), flush=True)
 
 

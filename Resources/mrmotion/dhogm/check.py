@@ -11,6 +11,7 @@ from mrmotion.dhogm.result import Check
 from mrmotion.dhogm.wording import ADVICE, give_reasons
 from mrmotion.scans.head import Head, examine
 from mrmotion.scans.io import ScanLike
+from mrmotion.scans.mark import NO_PROOF
 
 
 def check(
@@ -49,7 +50,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
         confidence=confidence,
         expected_psnr=psnr,
         noise=noise,
-        advice=ADVICE[grade],
+        advice=NO_PROOF if head.is_corrected else ADVICE[grade],
         reasons=give_reasons(grade, confidence, encoding, regions, noise, published),
         regions=regions,
         encoding=encoding,

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from mrmotion.dhogm.result import Check
 from mrmotion.scans import Scan
+from mrmotion.scans.mark import CORRECTED
 
 SHIPPED_MODEL = Path(__file__).parents[1] / "models" / "mamoc.safetensors"
 
@@ -52,5 +53,8 @@ class Correction:
     @property
     def description(self) -> str:
         """The mark that a file of the corrected scan carries."""
-        done = "left unchanged" if self.status == "already_fine" else "motion corrected"
-        return f"DERIVED: {done} by MRMotion, {self.settings['model']}"
+        if self.status != "already_fine":
+            return f"{CORRECTED}, {self.settings['model']}"
+        if self.check.head.is_corrected:
+            return self.check.head.source.description
+        return f"DERIVED: left unchanged by MRMotion, {self.settings['model']}"

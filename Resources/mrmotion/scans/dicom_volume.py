@@ -40,7 +40,7 @@ def read_volume(series: Series) -> Scan:
             raise MRMotionError(
                 f"The pixels of {Path(name).name} are truncated or damaged. Copy or export the series again."
             ) from error
-    return Scan(voxels.T, affine)
+    return Scan(voxels.T, affine, str(header.get("DerivationDescription") or ""))
 
 
 def stack_slices(slices: Sequence[Slice]) -> tuple[list[Slice], np.ndarray]:

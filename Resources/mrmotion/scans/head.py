@@ -1,6 +1,6 @@
 """The one entrance to both methods: a scan that has passed the gate, with its brain mask."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from mrmotion.scans.gate import require_t1_brain
 from mrmotion.scans.geometry import bounding_box, resample, to_ras, view_like
 from mrmotion.scans.io import ScanLike, load_compact, load_scan, naming
 from mrmotion.scans.levels import from_black
+from mrmotion.scans.mark import CORRECTED
 from mrmotion.scans.mask import draw_mask
 from mrmotion.scans.scan import Scan
 from mrmotion.scans.survey import survey
@@ -33,6 +34,11 @@ class Head:
     white_matter: float
     source: Scan
 
+    @property
+    def is_corrected(self) -> bool:
+        """Whether its file says that Correct made it."""
+        return self.source.description.startswith(CORRECTED)
+
     @cached_property
     def box(self) -> tuple[slice, ...]:
         """Round the brain, with two voxels to spare."""
@@ -48,7 +54,7 @@ def examine(scan: ScanLike, *, mask: ScanLike | None = None, force: bool = False
     with naming(scan):
         source = load_compact(scan)
         ras = load_scan(to_ras(source))
-        source = view_like(ras, source)
+        source = replace(view_like(ras, source), description=source.description)
         if (lowest := ras.voxels.min()) == ras.voxels.max():
             raise MRMotionError(f"It is constant: every voxel is {lowest:g}. Export the scan again.")
         ras = from_black(ras)

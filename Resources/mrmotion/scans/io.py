@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -28,7 +29,7 @@ def load_scan(source: ScanLike) -> Scan:
     """
     with naming(source):
         scan = load_compact(source)
-        return scan.with_voxels(scan.voxels.astype(np.float32, copy=False))
+        return replace(scan, voxels=scan.voxels.astype(np.float32, copy=False))
 
 
 def load_compact(source: ScanLike) -> Scan:
@@ -39,7 +40,7 @@ def load_compact(source: ScanLike) -> Scan:
         voxels = voxels.reshape(volume_shape(voxels.shape))
         if voxels.dtype.kind not in "biu" or voxels.itemsize > 2:
             voxels = _finite_floats(voxels)
-        return Scan(voxels, checked_affine(scan.affine))
+        return Scan(voxels, checked_affine(scan.affine), scan.description)
 
 
 def save_scan(scan: Scan, path: PathLike, *, description: str = "") -> None:

@@ -4,6 +4,7 @@ import errno
 import math
 import struct
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import nibabel
 import numpy as np
 from isal import igzip, isal_zlib
 from nibabel.filebasedimages import ImageFileError
-from nibabel.freesurfer.mghformat import MGHError
+from nibabel.freesurfer.mghformat import MGHError, footer_dtype
 from nibabel.imageglobals import LoggingOutputSuppressor
 from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
@@ -25,7 +26,7 @@ _READ_ERRORS: tuple[Any, ...] = (
     *(ImageFileError, HeaderDataError, WrapStructError, MGHError),
 )
 _BEST_GZIP_RATIO = 1032
-_MGH_COMMAND_TAG = 3
+_MGH_TAG, _MGH_COMMAND = struct.Struct(">iq"), 3
 
 
 def read(path: Path, suffix: str) -> Scan:
@@ -44,10 +45,11 @@ def from_nibabel(image: Any) -> Scan:
         raise MRMotionError(COLOUR)
     scan = Scan(np.asarray(image.dataobj).reshape(shape, order="F"), image.affine)
     if image.affine is not None and isinstance(image.header, nibabel.Nifti1Header):
+        scan = replace(scan, description=image.header["descrip"].item().decode(errors="replace"))
         # Many files name the wrong unit, so it is believed only where it makes sense of the voxel size.
         factor = {1: 1e3, 3: 1e-3}.get(int(image.header["xyzt_units"]) % 8)
         if factor and 0.05 < scan.spacing.max() * factor < 50:
-            return Scan(scan.voxels, np.diag([factor, factor, factor, 1]) @ scan.affine)
+            return replace(scan, affine=np.diag([factor, factor, factor, 1]) @ scan.affine)
     return scan
 
 
@@ -60,7 +62,7 @@ def write(scan: Scan, path: Path, suffix: str, description: str) -> None:
             stream.write(nibabel.MGHImage(scan.voxels, scan.affine).to_bytes())
             if description:  # where FreeSurfer keeps a file's history
                 text = description.encode() + b"\0"
-                stream.write(struct.pack(">iq", _MGH_COMMAND_TAG, len(text)) + text)
+                stream.write(_MGH_TAG.pack(_MGH_COMMAND, len(text)) + text)
             return
         image = nibabel.Nifti1Image(scan.voxels, scan.affine)
         image.set_sform(scan.affine, "scanner")
@@ -86,7 +88,17 @@ def _read_one(path: Path, suffix: str) -> Scan:
         if needed > path.stat().st_size * (_BEST_GZIP_RATIO if zipped else 1):
             raise MRMotionError(DAMAGED)
         scan = from_nibabel(image)
+        if suffix in (".mgz", ".mgh"):
+            scan = replace(scan, description=_first_command(stream, image.header))
         while zipped and stream.read(1 << 20):
             pass
     # An uncompressed file is mapped, and would change under us if it were written to.
-    return scan if zipped else scan.with_voxels(scan.voxels.copy(order="K"))
+    return scan if zipped else replace(scan, voxels=scan.voxels.copy(order="K"))
+
+
+def _first_command(stream: Any, header: Any) -> str:
+    """What `write` puts after an MGH file's footer."""
+    stream.seek(header.get_footer_offset() + footer_dtype.itemsize)
+    tag, text = stream.read(_MGH_TAG.size), stream.read(80)
+    ours = tag[:4] == _MGH_COMMAND.to_bytes(4)
+    return text.rstrip(b"\0").decode(errors="replace") if ours else ""

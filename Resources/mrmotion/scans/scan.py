@@ -13,12 +13,15 @@ LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 class Scan:
     """A 3D image whose ``affine`` takes a voxel index (i, j, k) to RAS millimetres.
 
+    ``description`` is from its file's header, and is not passed on to scans made from this one.
+
     >>> Scan(np.zeros((4, 5, 6), np.float32), np.diag([1.0, 1.0, 2.0, 1.0])).spacing.tolist()
     [1.0, 1.0, 2.0]
     """
 
     voxels: np.ndarray
     affine: np.ndarray
+    description: str = ""
 
     @property
     def shape(self) -> tuple[int, ...]:
