@@ -2,13 +2,14 @@
 
 from html import escape
 
+import numpy as np
 import qt
 import slicer
 from slicer.i18n import tr as _
 
 from mrmotion_slicer import views
 from mrmotion_slicer.records import SCRIPTED, CorrectionRecord
-from mrmotion_slicer.volumes import Node
+from mrmotion_slicer.volumes import Node, nonzeroPoints
 
 LAYOUT_ID = 67761
 VIEW_GROUP = 67761  # views are linked only within a group
@@ -17,6 +18,7 @@ VIEWS = ORIGINAL, CORRECTED, CHANGE = tuple(
 )
 COLOURS = ("#c8c8c8", "#f0c060", "#9cc0e8")
 ORIENTATIONS = ("Axial", "Coronal", "Sagittal")
+START_UP_LAYOUT = "MainWindow/layout"
 
 
 def registerLayout() -> None:
@@ -45,7 +47,9 @@ def isOpen() -> bool:
 def fitBars() -> None:
     """Make room for whole labels, where Slicer expects a letter. One view says where the slice is."""
     for name in VIEWS:
-        controller = slicer.app.layoutManager().sliceWidget(name).sliceController()
+        if not (widget := slicer.app.layoutManager().sliceWidget(name)):
+            continue  # a scene is being opened
+        controller = widget.sliceController()
         label, slider = controller.viewLabel(), controller.sliceOffsetSlider()
         label.minimumWidth = max(label.minimumWidth, label.sizeHint.width())
         slider.spinBoxVisible = name == ORIGINAL
@@ -92,8 +96,9 @@ def show(record: CorrectionRecord, *, orientation: str = "Axial", uncertainty: b
     if not sameScan or _slice(ORIGINAL).GetOrientation() != orientation:
         for name in VIEWS:
             _slice(name).SetOrientation(orientation)
-        _fit()
-        qt.QTimer.singleShot(0, _fit)  # new views get their size only from the event loop
+        brain = nonzeroPoints(record.volume("difference"))
+        _fit(brain)
+        qt.QTimer.singleShot(0, lambda: _fit(brain))  # new views get their size only from the event loop
 
 
 def flip(record: CorrectionRecord, *, toOriginal: bool) -> None:
@@ -107,8 +112,17 @@ def flip(record: CorrectionRecord, *, toOriginal: bool) -> None:
 def close() -> None:
     """Go back to the layout that the user had."""
     if isOpen():
-        former = _memory().GetParameter("formerLayout") or slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView
-        slicer.app.layoutManager().setLayout(int(former))
+        slicer.app.layoutManager().setLayout(_formerLayout())
+
+
+def restoreStartUpLayout() -> None:
+    """On quitting, Slicer stores the layout on screen as the one to start with."""
+    if slicer.util.settingsValue(START_UP_LAYOUT, 0, converter=int) == LAYOUT_ID:
+        qt.QSettings().setValue(START_UP_LAYOUT, _formerLayout())
+
+
+def _formerLayout() -> int:
+    return int(_memory().GetParameter("formerLayout") or slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpView)
 
 
 def _slice(name: str) -> Node:
@@ -121,10 +135,12 @@ def _fill(name: str, volume: Node, label: str) -> None:
     _slice(name).SetLayoutLabel(label)
 
 
-def _fit() -> None:
-    """Fit the views, at the slice that the user was reading in that plane."""
+def _fit(points: np.ndarray) -> None:
+    """Fit the views to what was corrected, at the slice that the user was reading in that plane."""
     for view in map(_slice, VIEWS):
         views.fit(view)
+        if len(points):
+            views.frame(view, points)
         for theirs, _composite in views.userViews():
             if theirs.GetOrientation() == view.GetOrientation():
                 view.SetSliceOffset(theirs.GetSliceOffset())

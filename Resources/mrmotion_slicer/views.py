@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import slicer
 
 from mrmotion_slicer.volumes import ROLE, Node, hasVoxels, sourceOf
@@ -80,3 +81,13 @@ def fit(view: Node) -> None:
     if logic := slicer.app.applicationLogic().GetSliceLogic(view):
         logic.FitSliceToBackground()
         logic.SnapSliceOffsetToIJK()
+
+
+def frame(view: Node, points: np.ndarray) -> None:
+    """Pan and zoom until rows of world coordinates just fit the view."""
+    toWorld = slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS())
+    inPlane = (points - toWorld[:3, 3]) @ toWorld[:3, :2]
+    low, high = inPlane.min(axis=0), inPlane.max(axis=0)
+    *size, depth = view.GetFieldOfView()
+    view.SetXYZOrigin(*(low + high) / 2, 0)
+    view.SetFieldOfView(*np.multiply(size, max((high - low) / size)), depth)

@@ -8,6 +8,7 @@ import numpy as np
 import slicer
 import vtk
 from slicer.i18n import tr as _
+from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from mrmotion.errors import MRMotionError
 from mrmotion.scans import Scan
@@ -22,6 +23,7 @@ SCALAR = "vtkMRMLScalarVolumeNode"
 ROLE = "MRMotion.Role"  # the attribute that marks a volume as made by us
 SOURCE = "MRMotion.Source"  # the reference to the volume that it was made from
 DERIVATION_TAG = "0008,2111"
+STEP = 6
 
 _checksums: dict[str, tuple[tuple[int, bool], int]] = {}
 
@@ -82,6 +84,18 @@ def acquiredVolumes() -> list[Node]:
 def sourceOf(volume: Node) -> Node:
     """The volume that one of ours was made from; any other stands for itself."""
     return volume.GetNodeReference(SOURCE) if volume and volume.GetAttribute(ROLE) else volume
+
+
+def nonzeroPoints(volume: Node) -> np.ndarray:
+    """Rows of world coordinates, a few voxels apart, where the volume is not zero."""
+    scan = scanFromVolume(volume)
+    indices = STEP * np.argwhere(scan.voxels[::STEP, ::STEP, ::STEP])
+    points = vtk.vtkPoints()
+    points.SetData(numpy_to_vtk(indices @ scan.affine[:3, :3].T + scan.affine[:3, 3], deep=True))
+    toWorld, placed = vtk.vtkGeneralTransform(), vtk.vtkPoints()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(volume.GetParentTransformNode(), None, toWorld)
+    toWorld.TransformPoints(points, placed)
+    return vtk_to_numpy(placed.GetData()).copy()
 
 
 def addVolume(scan: Scan, source: Node, role: str, name: str, *, className: str = SCALAR) -> Node:

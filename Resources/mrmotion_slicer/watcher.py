@@ -27,6 +27,7 @@ class Watcher(VTKObservationMixin):
         self.addObserver(scene, scene.NodeRemovedEvent, self.schedule)
         self.addObserver(scene, scene.EndBatchProcessEvent, self.schedule)
         self.addObserver(scene, scene.StartCloseEvent, self._onClosing)
+        slicer.app.connect("aboutToQuit()", compare.restoreStartUpLayout)
         self._nodes = VTKObservationMixin()
         self._observed: list[Node] = []
         self.schedule()

@@ -121,6 +121,10 @@ class Application:
         QtCore.qInstallMessageHandler(self._on_qt_message)
         pythonqt.application.setFont(QtGui.QFont("DejaVu Sans", 9))
 
+        QtCore.QSettings.setDefaultFormat(QtCore.QSettings.IniFormat)
+        QtCore.QSettings.setPath(QtCore.QSettings.IniFormat, QtCore.QSettings.UserScope, str(home))
+        pythonqt.application.setOrganizationName("Slicer")
+
         self._start_scene(Path(home))
         self._offer_names()
         _install_launcher(Path(home))

@@ -166,6 +166,41 @@ def test_user_gets_their_layout_back(app, correct, load):
     assert app.view(VIEWS[0]).node.IsMappedInLayout()
 
 
+@pytest.mark.parametrize("comparing", [True, False])
+def test_slicer_starts_next_time_with_the_users_layout(app, correct, load, comparing):
+    import qt
+
+    from host.pythonqt import unwrap
+
+    app.layout.setLayout(theirs := slicer.vtkMRMLLayoutNode.SlicerLayoutOneUpGreenSliceView)
+    load()
+    correct.run()
+    if not comparing:
+        app.layout.setLayout(theirs := slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalView)
+    qt.QSettings().setValue("MainWindow/layout", app.layout.layout)  # as the main window does on closing
+    unwrap(slicer.app).aboutToQuit.emit()
+    assert int(qt.QSettings().value("MainWindow/layout")) == theirs
+
+
+@pytest.mark.parametrize("plane", range(3))
+def test_comparison_fills_its_views_with_what_was_corrected(app, correct, load, small_heads, plane):
+    scan = small_heads["moved"]
+    volume = load(scan.with_voxels(np.pad(scan.voxels, [(0, 70), (0, 60), (0, 50)])))
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    transform.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(np.eye(4) + 80 * np.eye(4, k=3)))
+    volume.SetAndObserveTransformNodeID(transform.GetID())
+    middle = scan.affine[:3] @ [*np.divide(scan.shape, 2), 1] + [80, 0, 0]
+    for name in ("Red", "Green", "Yellow"):
+        app.view(name).node.JumpSliceByOffsetting(*middle)
+    correct.ui.orientationComboBox.currentIndex = plane
+    correct.run()
+    for name in VIEWS[:2]:
+        head = app.view(name).pixels().any(axis=2)
+        rows, columns = head.any(axis=1), head.any(axis=0)
+        assert columns.mean() > 0.8
+        assert abs(np.flatnonzero(rows).mean() / len(rows) - 0.5) < 0.05
+
+
 def test_second_run_uses_the_warm_worker_and_keeps_the_first_volume(correct, record):
     first, processes = record.corrected, correct.processes()
     second = correct.run()
