@@ -34,6 +34,13 @@ class DHoGMSlicerTest(ScriptedLoadableModuleTest):
             self.assertEqual(views.layers("Red").GetBackgroundVolumeID(), volume.GetID())
             self.assertEqual(views.layers("Red").GetForegroundVolumeID(), record.volume("motionMap").GetID())
 
+        where, why = panel.ui.whereSection, panel.ui.whySection
+        where.collapsed, why.collapsed = True, False
+        self.delayDisplay("Why")
+        slicer.app.processEvents()
+        self.assertGreaterEqual(why.height, why.heightForWidth(why.width))
+        where.collapsed, why.collapsed = False, True
+
         self.assertGreater(results["poor"]["regions"][0]["score"], results["good"]["regions"][0]["score"])
         with tempfile.TemporaryDirectory() as folder:
             panel.logic.saveReport(volume, Path(folder, "report.html"))

@@ -47,9 +47,7 @@ def isOpen() -> bool:
 def fitBars() -> None:
     """Make room for whole labels, where Slicer expects a letter. One view says where the slice is."""
     for name in VIEWS:
-        if not (widget := slicer.app.layoutManager().sliceWidget(name)):
-            continue  # a scene is being opened
-        controller = widget.sliceController()
+        controller = slicer.app.layoutManager().sliceWidget(name).sliceController()
         label, slider = controller.viewLabel(), controller.sliceOffsetSlider()
         label.minimumWidth = max(label.minimumWidth, label.sizeHint.width())
         slider.spinBoxVisible = name == ORIGINAL

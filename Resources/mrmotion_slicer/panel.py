@@ -17,6 +17,7 @@ from mrmotion_slicer.failures import explain
 from mrmotion_slicer.reporting import saveReport
 from mrmotion_slicer.volumes import ROLE, SCALAR, Node, hasVoxels
 from mrmotion_slicer.watcher import watcher
+from mrmotion_slicer.wrapping import TallEnough
 
 SETTINGS_PARAMETER = "settings.v1"
 CHANGE_SIGNALS = {
@@ -41,6 +42,8 @@ class Panel(ScriptedLoadableModuleWidget):
         ScriptedLoadableModuleWidget.setup(self)
         form = slicer.util.loadUI(self.resourcePath(f"UI/{self.moduleName}.ui"))
         self.layout.addWidget(form)
+        self._form, self._tallEnough = form, TallEnough(form)
+        form.installEventFilter(self._tallEnough)
         self.ui = slicer.util.childWidgetVariables(form)
         self.volume: Node = None
         self._onScreen: Node = None
@@ -56,6 +59,7 @@ class Panel(ScriptedLoadableModuleWidget):
 
     def cleanup(self) -> None:
         watcher().listeners.remove(self.refresh)
+        self._form.removeEventFilter(self._tallEnough)
 
     def enter(self) -> None:
         self._onScreen = None

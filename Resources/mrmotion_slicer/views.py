@@ -9,6 +9,7 @@ from mrmotion_slicer.volumes import ROLE, Node, hasVoxels, sourceOf
 
 BACKGROUND, FOREGROUND, LABEL = "backgroundVolume", "foregroundVolume", "labelVolume"
 OWN_PREFIX = "MRMotion"  # of the comparison's views
+MARGIN_MM = 4
 
 
 def layers(name: str) -> Node:
@@ -38,6 +39,12 @@ def userViews() -> list[tuple[Node, Node]]:
     """The slice node and the layers of every view but the comparison's."""
     views = [(view, layers(view.GetLayoutName())) for view in slicer.util.getNodesByClass("vtkMRMLSliceNode")]
     return [each for each in views if each[1] and not each[0].GetLayoutName().startswith(OWN_PREFIX)]
+
+
+def madeNames() -> set[str]:
+    """The views that have a widget. While a scene opens, events are handled before they all do."""
+    manager = slicer.app.layoutManager()
+    return set(manager.sliceViewNames()) if manager else set()
 
 
 def volumeOnScreen() -> Node:
@@ -87,7 +94,7 @@ def frame(view: Node, points: np.ndarray) -> None:
     """Pan and zoom until rows of world coordinates just fit the view."""
     toWorld = slicer.util.arrayFromVTKMatrix(view.GetSliceToRAS())
     inPlane = (points - toWorld[:3, 3]) @ toWorld[:3, :2]
-    low, high = inPlane.min(axis=0), inPlane.max(axis=0)
+    low, high = inPlane.min(axis=0) - MARGIN_MM, inPlane.max(axis=0) + MARGIN_MM
     *size, depth = view.GetFieldOfView()
     view.SetXYZOrigin(*(low + high) / 2, 0)
     view.SetFieldOfView(*np.multiply(size, max((high - low) / size)), depth)

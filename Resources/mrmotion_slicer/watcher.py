@@ -30,6 +30,7 @@ class Watcher(VTKObservationMixin):
         slicer.app.connect("aboutToQuit()", compare.restoreStartUpLayout)
         self._nodes = VTKObservationMixin()
         self._observed: list[Node] = []
+        self._made: set[str] = set()
         self.schedule()
 
     def schedule(self, *_event: object) -> None:
@@ -46,7 +47,7 @@ class Watcher(VTKObservationMixin):
             for helper in record.helperVolumes():
                 helper.SetAndObserveTransformNodeID(record.source.GetTransformNodeID())
             self._hideWhereUntrue(record)
-        if compare.isOpen():
+        if compare.isOpen() and set(compare.VIEWS) <= self._made:
             compare.fitBars()
             shown = compare.shown()
             if not shown or shown.source is not views.volumeOnScreen():
@@ -67,13 +68,14 @@ class Watcher(VTKObservationMixin):
         volumes = slicer.util.getNodesByClass(SCALAR)
         composites = slicer.util.getNodesByClass("vtkMRMLSliceCompositeNode")
         others = composites + slicer.util.getNodesByClass("vtkMRMLLayoutNode")
-        if volumes + others == self._observed:
+        made = views.madeNames()
+        if (volumes + others, made) == (self._observed, self._made):
             return
         self._nodes.removeObservers()
         if any(volume.GetAttribute(ROLE) for volume in volumes):
             for composite in composites:  # of a scene just opened, or of a new view
                 views.updateLegends(composite)
-        self._observed = volumes + others
+        self._observed, self._made = volumes + others, made
         for node in self._observed:
             self._nodes.addObserver(node, vtk.vtkCommand.ModifiedEvent, self.schedule)
         for volume in volumes:

@@ -111,6 +111,8 @@ class Wrapper(metaclass=WrapperType):
         if keywords:
             raise ValueError("PythonQt takes no keyword arguments")
         self._adopt(self._wrapped(*unwrap(arguments)))
+        if "eventFilter" in vars(type(self)):  # the one virtual method that a subclass may override here
+            self._native.eventFilter = lambda *arguments: self.eventFilter(*wrap(arguments))
 
     def _adopt(self, native):
         self.__dict__.update(_native=native, _links=[])

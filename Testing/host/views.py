@@ -102,6 +102,9 @@ class LayoutManager:
     def layoutLogic(self):
         return self._logic
 
+    def sliceViewNames(self):
+        return tuple(self._views)
+
     def sliceWidget(self, name):
         return SimpleNamespace(sliceController=lambda: self._views[name].bar)
 
