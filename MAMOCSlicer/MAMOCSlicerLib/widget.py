@@ -120,7 +120,7 @@ class MAMOCSlicerWidget(Panel):
         volume = self.volume
         with self.explainingErrors():
             self._install(repair=False)
-            self._showProgress(_("Starting..."), None)
+            self._showProgress(_("Starting..."), 0)
             self.logic.start(volume, self._onFinished, self._onProgress, **options)
         self.draw()
 
@@ -130,7 +130,7 @@ class MAMOCSlicerWidget(Panel):
         finally:
             self._installing = False
 
-    def _onInstalling(self, share: float | None) -> None:
+    def _onInstalling(self, share: float) -> None:
         self._showProgress(_("Installing PyTorch and its helpers. This takes a few minutes."), share)
         if not self._installing:
             self._installing = True
@@ -146,10 +146,10 @@ class MAMOCSlicerWidget(Panel):
     def _onProgress(self, fraction: float) -> None:
         self._showProgress(_("Correcting. You can keep using Slicer."), fraction)
 
-    def _showProgress(self, text: str, fraction: float | None) -> None:
+    def _showProgress(self, text: str, fraction: float) -> None:
+        """Never a bar in motion: without a graphics card, its repainting takes the cores from the work."""
         self.ui.progressLabel.text = text
-        self.ui.progressBar.maximum = 0 if fraction is None else 100
-        self.ui.progressBar.value = round(100 * (fraction or 0))
+        self.ui.progressBar.value = round(100 * fraction)
 
     def _onFinished(self, outcome: Outcome) -> None:
         self.refresh()

@@ -20,7 +20,7 @@ TORCH_VERSION = ">=2.2"
 PROGRESS_STYLE = "PIP_PROGRESS_BAR"
 OTHERS = {"safetensors": ">=0.4", "einops": ">=0.7"}
 
-Progress = Callable[[float | None], None]
+Progress = Callable[[float], None]
 
 
 class InstallError(MRMotionError):
@@ -37,7 +37,7 @@ def missing() -> list[str]:
 def ensureInstalled(onProgress: Progress, *, repair: bool = False) -> None:
     """Ask once, then install what is missing or, to ``repair``, everything afresh.
 
-    Once the user has agreed, ``onProgress`` gets the share fetched of the file being downloaded, or `None`.
+    Once the user has agreed, ``onProgress`` gets the share fetched of the file being downloaded.
     """
     needed = missing()
     if not needed and not repair:
@@ -54,7 +54,7 @@ def ensureInstalled(onProgress: Progress, *, repair: bool = False) -> None:
     ):
         raise MRMotionError(_("Nothing was installed. Check motion works without these packages."))
 
-    onProgress(None)
+    onProgress(0)
     try:
         if repair:
             slicer.packaging.pip_uninstall(["torch", "torchvision", *OTHERS])
@@ -109,8 +109,7 @@ class _PipOutput(io.StringIO):
 
     def write(self, text: str) -> int:
         if counts := re.fullmatch(r"Progress (\d+) of ([1-9]\d*)", text):
-            share = int(counts[1]) / int(counts[2])
-            self._onProgress(share if share < 1 else None)
+            self._onProgress(int(counts[1]) / int(counts[2]))
         elif text.strip():
             print(text, file=self._console)
         return len(text)
