@@ -1,48 +1,55 @@
-"""Redraw the tutorial's screenshots from the test host, with the shipped models.
+"""Redraw the tutorial's screenshots. Run it in Slicer, from the checkout's root:
 
-python Testing/screenshots.py [FOLDER]
+Slicer --testing --additional-module-paths "$PWD"/*Slicer --python-script Testing/screenshots.py
 """
 
-import sys
-import tempfile
-import time
 from pathlib import Path
 
-from host.application import Application
+import ctk
+import qt
+import slicer
+from PIL import Image
 
-ROOT = Path(__file__).parents[1]
-
-
-def main(folder):
-    def save(picture, name):
-        picture.save(folder / f"slicer-{name}.png", optimize=True)
-
-    with tempfile.TemporaryDirectory() as home:
-        app = Application([ROOT / "DHoGMSlicer", ROOT / "MAMOCSlicer"], home)
-        app.samples["MRMotionMoved"].click()
-        app.select("DHoGMSlicer")
-        check = app.panel("DHoGMSlicer")
-        check.ui.checkButton.click()
-        # As a reader would: up to the ventricles, off the midline, in a window that suits the brain.
-        app.view("Red").scroll(22)
-        app.view("Yellow").scroll(16)
-        display = check.volume.GetDisplayNode()
-        display.AutoWindowLevelOff()
-        display.SetWindowLevelMinMax(0, 0.7 * display.GetWindowLevelMax())
-        save(app.screenshot(), "check")
-        check.ui.whereSection.collapsed, check.ui.whySection.collapsed = True, False
-        save(app.panel_picture(), "why")
-
-        check.ui.correctButton.click()
-        correct = app.panel("MAMOCSlicer")
-        while correct.isBusy:
-            app.settle()
-            time.sleep(0.002)
-        app.quit()
-        if not correct.logic.find(correct.volume):
-            sys.exit(f"No correction to show: {correct.ui.messageLabel.text}")
-        save(app.screenshot(), "correct")
+from mrmotion_slicer.samples import loadSample
 
 
-if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "docs" / "images")
+def settle():
+    loop = qt.QEventLoop()
+    qt.QTimer.singleShot(1000, loop.quit)
+    loop.exec_()
+
+
+def save(widget, name):
+    settle()
+    path = Path("docs", "images", f"slicer-{name}.png")
+    ctk.ctkWidgetsUtils.grabWidget(widget).save(str(path))
+    Image.open(path).convert("RGB").save(path, optimize=True)
+
+
+window = slicer.util.mainWindow()
+window.resize(1440, 780)
+window.resizeDocks([slicer.util.findChild(window, "PanelDockWidget")], [420], qt.Qt.Horizontal)
+slicer.util.setDataProbeVisible(False)
+slicer.util.setStatusBarVisible(False)
+volume = loadSample("MRMotionMoved")
+slicer.util.selectModule("DHoGMSlicer")
+check = slicer.util.getModuleWidget("DHoGMSlicer")
+check.ui.checkButton.click()
+
+# As a reader would: up to the ventricles, off the midline, in a window that suits the brain.
+for name, step in [("Red", 22), ("Yellow", 16)]:
+    view = slicer.mrmlScene.GetSingletonNode(name, "vtkMRMLSliceNode")
+    view.SetSliceOffset(view.GetSliceOffset() + step)
+display = volume.GetDisplayNode()
+display.AutoWindowLevelOff()
+display.SetWindowLevelMinMax(0, 0.7 * display.GetWindowLevelMax())
+save(window, "check")
+check.ui.whereSection.collapsed, check.ui.whySection.collapsed = True, False
+save(check.ui.resultFrame, "why")
+
+check.ui.correctButton.click()
+correct = slicer.util.getModuleWidget("MAMOCSlicer")
+while correct.isBusy:
+    settle()
+assert correct.logic.find(volume), correct.ui.messageLabel.text
+save(window, "correct")

@@ -12,7 +12,6 @@ from types import ModuleType, SimpleNamespace
 import slicer
 import vtk
 from packaging.requirements import Requirement
-from PIL import Image
 from pydicom import dcmread
 from PySide6 import QtCore, QtGui, QtWidgets
 
@@ -259,20 +258,6 @@ class Application:
             self._messages = vtk.vtkStringOutputWindow()
             vtk.vtkOutputWindow.SetInstance(self._messages)
         return errors
-
-    def screenshot(self):
-        self.settle()
-        sheet = Image.new("RGB", (PANEL_WIDTH + VIEWPORT[0], VIEWPORT[1]))
-        sheet.paste(self.panel_picture())
-        sheet.paste(self.layout._picture(), (PANEL_WIDTH, 0))
-        return sheet
-
-    def panel_picture(self):
-        """The whole panel, however long: in Slicer it scrolls."""
-        self.settle()
-        self.window.setFixedSize(PANEL_WIDTH, max(VIEWPORT[1], self.current.heightForWidth(PANEL_WIDTH)))
-        self.settle()
-        return Image.fromqpixmap(self.window.grab()).convert("RGB")
 
     def quit(self):
         pythonqt.unwrap(slicer.app).aboutToQuit.emit()

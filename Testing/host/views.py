@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import numpy as np
 import slicer
 import vtk
-from PIL import Image, ImageDraw, ImageFont
 from vtk.util.numpy_support import vtk_to_numpy
 
 from host import pythonqt, widgets
@@ -23,7 +22,6 @@ class SliceView:
         self.logic.SetMRMLScene(slicer.mrmlScene)
         self.logic.SetSliceNode(node)
         application_logic.GetSliceLogics().AddItem(self.logic)
-        self.box = None
         self.bar = pythonqt.wrap(widgets.qMRMLSliceControllerWidget())
 
         renderer, self._mapper, self._actor = vtk.vtkRenderer(), vtk.vtkImageMapper(), vtk.vtkActor2D()
@@ -51,7 +49,6 @@ class SliceView:
         return self.logic.GetSliceCompositeNode()
 
     def place(self, box):
-        self.box = box
         size = box[2], box[3] - BAR
         self._window.SetSize(*size)
         self.logic.ResizeSliceNode(*size)
@@ -119,20 +116,6 @@ class LayoutManager:
                 node.SetMappedInLayout(name in boxes)
                 if name in boxes:
                     self._views[name].place(boxes[name])
-
-    def _picture(self):
-        sheet = Image.new("RGB", VIEWPORT)
-        draw = ImageDraw.Draw(sheet)
-        for view in self._views.values():
-            if view.node.IsMappedInLayout():
-                left, top, width, _ = view.box
-                sheet.paste(Image.fromarray(view.pixels()), (left, top + BAR))
-                colour = tuple(round(255 * share) for share in view.node.GetLayoutColor())
-                draw.rectangle([left + 1, top, left + width - 2, top + BAR - 1], colour)
-                draw.text(
-                    (left + 8, top + 3), view.node.GetLayoutLabel(), "black", ImageFont.load_default(14)
-                )
-        return sheet
 
 
 def _boxes(element, box):

@@ -14,9 +14,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLineEdit,
-    QStyle,
-    QStyleOptionButton,
-    QStylePainter,
     QToolButton,
     QWidget,
 )
@@ -45,13 +42,6 @@ class ctkCollapsibleButton(QWidget):
     def _fold(self):
         self.setMinimumHeight(self._bar if self.collapsed else 0)
         self.setMaximumHeight(self._bar if self.collapsed else 16777215)
-
-    def paintEvent(self, event):
-        option, painter = QStyleOptionButton(), QStylePainter(self)
-        option.initFrom(self)
-        option.rect.setHeight(self._bar)
-        painter.drawControl(QStyle.CE_PushButtonBevel, option)
-        painter.drawText(8, self._bar - 8, ("▸  " if self.collapsed else "▾  ") + self.text)
 
 
 class ctkPathLineEdit(QWidget):
