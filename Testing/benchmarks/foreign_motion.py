@@ -10,11 +10,33 @@ from scipy import fft, ndimage
 from scipy.spatial.transform import Rotation
 
 
-def posed(rng, scan, size, axis, *, lasting, centric=False):
-    """Runs of planes from the head in other poses. The centre of k-space keeps the first."""
-    count, spectrum = scan.shape[axis], fft.fftn(scan.voxels)
-    planes = fft.fftfreq(count, 1 / count)
-    times = (2 * np.abs(planes) - (planes > 0) if centric else planes + count // 2) / count
+def linear(rng, slow, fast):
+    return slow - slow.min()
+
+
+def centric(rng, slow, fast):
+    return 2 * np.abs(slow) - (slow > 0) / slow.size
+
+
+def radial(rng, slow, fast):
+    return (np.arctan2(fast, slow) / np.pi / rng.choice([1, 2]) + rng.random()) % 1
+
+
+def elliptic(rng, slow, fast):
+    return np.minimum(4 * (slow**2 + fast**2), 0.99)
+
+
+def scattered(rng, slow, fast):
+    return rng.random((slow + fast).shape)
+
+
+def posed(rng, scan, size, axis, *, lasting, order=linear):
+    """Runs of lines from the head in other poses. The centre of k-space keeps the first.
+
+    ``order`` gives each line's time, from its frequencies along the slow and the fast axis.
+    """
+    spectrum, waves = fft.fftn(scan.voxels), np.ix_(*map(fft.fftfreq, scan.shape))
+    times = order(rng, waves[axis], waves[axis - 1])
     starts = np.sort(rng.uniform(0.1, 0.9, rng.integers(1, 4) if lasting else rng.integers(2, 6)))
     if lasting:
         spans = zip([0, *starts], [*starts, 2], strict=True)
@@ -23,12 +45,12 @@ def posed(rng, scan, size, axis, *, lasting, centric=False):
     splines, centre = ndimage.spline_filter(scan.voxels, output="f4"), np.divide(scan.shape, 2)
     for start, stop in spans:
         chosen = (times >= start) & (times < stop)
-        if not chosen[0]:
+        if not chosen.flat[0]:
             turn = Rotation.from_rotvec(0.6 * size * rng.normal(size=3), degrees=True).as_matrix()
             turn = turn * scan.spacing / scan.spacing[:, None]
             offset = centre - turn @ centre + 0.5 * size * rng.normal(size=3) / scan.spacing
             other = fft.fftn(ndimage.affine_transform(splines, turn, offset, prefilter=False))
-            spectrum.swapaxes(0, axis)[chosen] = other.swapaxes(0, axis)[chosen]
+            np.copyto(spectrum, other, where=chosen)
     return np.abs(fft.ifftn(spectrum))
 
 
@@ -61,6 +83,12 @@ def breathing(rng, times):
 MOTIONS = {
     "jerks": partial(posed, lasting=False),
     "poses": partial(posed, lasting=True),
-    "centric": partial(posed, lasting=True, centric=True),
+    "centric": partial(posed, lasting=True, order=centric),
     **{course.__name__: partial(shifted, course=course) for course in (walk, jitter, breathing)},
+}
+# Orders in which a shot is no plane of k-space.
+UNPLANAR = {
+    f"{order.__name__} {name}": partial(posed, lasting=name == "poses", order=order)
+    for order in (radial, elliptic, scattered)
+    for name in ("jerks", "poses")
 }

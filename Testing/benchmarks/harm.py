@@ -1,9 +1,10 @@
 """Whether Correct ever makes a scan worse: random draws of head, grid, motion, noise and later handling.
 
-Usage: python Testing/benchmarks/harm.py DATA moved|severe|still COUNT [FIRST_SEED]
+Usage: python Testing/benchmarks/harm.py DATA moved|severe|orders|still COUNT [FIRST_SEED]
 
 Most moved draws have no noise added. Slight motion leaves the least to gain, and large motion the most to
-get wrong. Severe draws have only large motion that spoils nearly every plane.
+get wrong. Severe draws have only large motion that spoils nearly every plane. Draws of `orders`
+fill k-space in spokes, in rings or at random.
 """
 
 import csv
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from foreign_motion import MOTIONS
+from foreign_motion import MOTIONS, UNPLANAR
 from scipy.spatial.transform import Rotation
 
 import mrmotion
@@ -23,10 +24,12 @@ from mrmotion.scans import Scan
 from mrmotion.scans.geometry import bounding_box, crop, fourier_resize, resample
 from mrmotion.scans.head import examine
 from mrmotion.simulation import simulate
+from mrmotion.simulation.spokes import SPOKES
 
 # The kinds of motion to draw from, and the least size in degrees.
 ANY = [*MOTIONS, "drift", "tremor", "steps", "mixed"], 0.5
 SEVERE = ["walk", "drift", "mixed"], 4
+ORDERS = [*UNPLANAR, *(f"{motion} {order}" for motion in ("nods", "mixed") for order in SPOKES)], 1
 
 
 def resized(scan, spacing):
@@ -68,10 +71,11 @@ def draw(seed, paths, *, moving, motions=ANY):
     size = np.exp(rng.uniform(np.log(motions[1]), np.log(8)))
     if not moving:
         voxels = still.voxels
-    elif motion in MOTIONS:
-        voxels = MOTIONS[motion](rng, still, size, axis)
+    elif foreign := (MOTIONS | UNPLANAR).get(motion):
+        voxels = foreign(rng, still, size, axis)
     else:
-        voxels = simulate(still, seed=seed, pattern=motion, severity=size, axis=axis, noise=0).voxels
+        options = dict(zip(["pattern", "order"], motion.split(), strict=False))
+        voxels = simulate(still, seed=seed, severity=size, axis=axis, noise=0, **options).voxels
     level = rng.choice([0, 0, 0.01] if moving else [0, 0.01, 0.02, 0.04])
     handling = rng.choice(["whole", "whole", "stripped", "tilted", "interpolated"])
     noise = np.float32(level * head.white_matter) * rng.standard_normal((2, *still.shape), "f4")
@@ -131,6 +135,7 @@ if __name__ == "__main__":
     run, summarise = {
         "moved": (moved_draw, summarise_moved),
         "severe": (partial(moved_draw, motions=SEVERE), summarise_moved),
+        "orders": (partial(moved_draw, motions=ORDERS), summarise_moved),
         "still": (still_draw, summarise_still),
     }[sys.argv[2]]
     count, first = map(int, [*sys.argv[3:], 0][:2])

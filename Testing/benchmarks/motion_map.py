@@ -2,7 +2,8 @@
 
 Usage: python Testing/benchmarks/motion_map.py SCAN...
 
-Each still scan is given eight draws of motion. An error belongs to the region whose centre is nearest.
+Each still scan is given eight draws of motion, and those that fill k-space in planes count. An error belongs
+to the region whose centre is nearest.
 """
 
 import sys
@@ -22,7 +23,7 @@ for path in map(Path, sys.argv[1:]):
     cases = list(cases_of(Rating(path.name, 1, path.name, ""), examine(path), 8))
     for case in cases[1::3]:  # moved, and not varied
         result = check_head(case.head)
-        if case.truth.score < 2 or result.verdict == "good":
+        if case.truth.score < 2 or case.truth.order != "planes" or result.verdict == "good":
             continue
         nearest = KDTree([region.centre for region in result.regions]).query(case.damage.points)[1]
         errors = np.sqrt(np.bincount(nearest, case.damage.errors**2) / np.bincount(nearest))

@@ -150,7 +150,7 @@ def test_damage_ignores_a_shift_and_measures_noise(head):
     ("change", "message"),
     [
         ({"format": "other"}, "something else"),
-        ({"version": 3}, "another version"),
+        ({"version": 4}, "another version"),
         ({"threshold_3d": float("nan")}, "not a number"),
         ({"motion_network": [{"weight": [[1]], "bias": [0]}]}, "do not fit"),
         ({"error_filters": None}, "damaged"),
@@ -163,14 +163,17 @@ def test_a_wrong_model_file_is_refused(tmp_path, change, message):
         load_model(tmp_path / "model.json")
 
 
-def test_a_model_file_of_version_1_gives_the_answers_that_it_gave_then(tmp_path):
-    """The file, with narrow random filters, and these numbers come from the release that wrote version 1."""
-    older = Path(__file__).parents[1] / "released" / "dhogm-1.json"
+@pytest.mark.parametrize(
+    ("version", "then"), [(1, (0.9604, 29.1284, 0.6137, 0.5841)), (2, (0.8398, 29.0698, 0.6137, 0.5142))]
+)
+def test_an_older_model_file_gives_the_answers_that_it_gave_then(tmp_path, version, then):
+    """Each file, with narrow random networks, and its numbers come from the release that wrote it."""
+    older = Path(__file__).parents[1] / "released" / f"dhogm-{version}.json"
     save_model(load_model(older), tmp_path / "again.json")
     for path in (older, tmp_path / "again.json"):
         result = check(samples.MOVED, model=path)
         answers = result.p_motion, result.expected_psnr, result.dhogm.p_poor_2d, result.regions[0].score
-        assert answers == pytest.approx((0.9604, 29.1284, 0.6137, 0.5841), abs=1e-3)
+        assert answers == pytest.approx(then, abs=1e-3)
 
 
 def test_evaluation_writes_every_experiment(site, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from mrmotion.dhogm.model import load_model
 from mrmotion.dhogm.plane_reader import reader_inputs, run_reader
-from mrmotion.measures.planes import ANGLES, RINGS, SUMS, sum_planes
+from mrmotion.measures.planes import ANGLES, RINGS, sum_planes
 from mrmotion.measures.ripple import find_ripple
 from mrmotion.scans import Scan
 from mrmotion.scans.head import Head, examine
@@ -40,7 +40,7 @@ def test_a_wave_lands_in_its_own_plane_and_sector(axis, plane, heading):
     cycles = np.insert(5 * np.array(across), axis, plane)
     wave = 1 + 0.002 * np.cos(2 * np.pi * np.tensordot(cycles, np.indices((48, 48, 48)), 1) / 48)
     scan = Scan(wave.astype("f4"), np.eye(4))
-    power = planes_of(Head(scan, wave > 0, 1.0, scan)).sums[axis, ..., SUMS.index("ripple")]
+    power = planes_of(Head(scan, wave > 0, 1.0, scan)).sums[axis, ..., 0]
     assert np.unravel_index(power.argmax(), power.shape) == (
         plane,
         angle % ANGLES,

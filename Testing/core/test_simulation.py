@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,7 +11,8 @@ from mrmotion.cli import main
 from mrmotion.scans.geometry import coarsen, to_ras
 from mrmotion.simulation import simulate
 from mrmotion.simulation.acquisition import acquire
-from mrmotion.simulation.protocol import Protocol, random_protocol
+from mrmotion.simulation.protocol import ORDERS, Protocol, random_protocol
+from mrmotion.simulation.spokes import SHOTS, spoke_times
 from mrmotion.simulation.trajectory import PATTERNS, Trajectory
 
 MM = np.ones(3)
@@ -34,9 +37,9 @@ def tiny_head(small_head):
 
 
 @settings(max_examples=8)
-@given(st.integers(0, 99), st.permutations(range(3)), st.booleans())
-def test_a_still_head_is_imaged_as_it_is(seed, axes, parallel):
-    protocol = random_protocol(np.random.default_rng(seed), axes=tuple(axes), parallel=parallel)
+@given(st.integers(0, 99), st.permutations(range(3)), st.booleans(), st.sampled_from(ORDERS))
+def test_a_still_head_is_imaged_as_it_is(seed, axes, parallel, order):
+    protocol = random_protocol(np.random.default_rng(seed), axes=tuple(axes), parallel=parallel, order=order)
     np.testing.assert_allclose(acquire(blob(), MM, held([0] * 6), protocol), blob(), atol=3e-3)
 
 
@@ -52,6 +55,23 @@ def test_a_nod_spoils_only_the_planes_acquired_during_it():
     error = np.fft.fftn(acquire(blob(), MM, Trajectory(poses, np.zeros(3)), plain()) - blob())
     power = (np.abs(error) ** 2).sum(axis=(0, 2))
     assert power[4:7].sum() > 0.999 * power.sum()
+
+
+@pytest.mark.parametrize(("order", "wedges"), [("spokes", [45, -135]), ("half-spokes", [90])])
+def test_in_spokes_a_nod_spoils_wedges_through_the_centre(order, wedges):
+    poses = np.zeros((480, 6))
+    poses[110:130, 5] = 2
+    moved = acquire(blob(), MM, Trajectory(poses, np.zeros(3)), replace(plain(), order=order))
+    power = (np.abs(np.fft.fftn(moved - blob())) ** 2).sum(axis=2)
+    angles = np.degrees(np.arctan2(np.fft.fftfreq(24)[:, None], np.fft.fftfreq(48)))
+    shares = [power[np.abs(angles - wedge) < 9].sum() / power.sum() for wedge in wedges]
+    assert shares == pytest.approx([1 / len(wedges)] * len(wedges), abs=0.001)
+
+
+def test_golden_spokes_leap_by_the_golden_angle():
+    angles = np.arange(5) * np.pi * (5**0.5 - 1) + 0.02
+    times = spoke_times("golden", np.cos(angles), np.sin(angles))
+    assert times * SHOTS == pytest.approx(range(5))
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)
@@ -72,7 +92,9 @@ def test_axis_order_and_scale_change_nothing(tiny_head, order, scale):
     np.testing.assert_allclose(to_ras(moved).voxels / scale, simulate(tiny_head, seed=1).voxels, atol=0.05)
 
 
-@pytest.mark.parametrize("options", [{"pattern": "jig"}, {"severity": "wild"}, {"axis": 3}, {"noise": -1}])
+@pytest.mark.parametrize(
+    "options", [{"pattern": "jig"}, {"severity": "wild"}, {"axis": 3}, {"order": "zig"}, {"noise": -1}]
+)
 def test_a_wrong_option_is_named(tiny_head, options):
     with pytest.raises(MRMotionError, match=next(iter(options))):
         simulate(tiny_head, **options)
@@ -82,7 +104,8 @@ def test_the_command_gives_what_the_function_does_and_overwrites_nothing(tiny_he
     still, moved = tmp_path / "still.nii", tmp_path / "moved.nii"
     save_scan(tiny_head, still)
     call = ["simulate", str(still), "-o", str(moved), "--severity", "2.5", "--axis", "head-foot"]
+    call += ["--order", "golden"]
     assert main(call) == 0
-    expected = simulate(tiny_head, severity=2.5, axis=2).voxels
+    expected = simulate(tiny_head, severity=2.5, axis=2, order="golden").voxels
     np.testing.assert_allclose(load_scan(moved).voxels, expected, atol=0.05)
     assert main(call) == 1

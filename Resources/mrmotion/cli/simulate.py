@@ -27,6 +27,11 @@ def add_parser(subparsers: argparse._SubParsersAction) -> None:
         "--axis", choices=AXES, default="front-back", help="of slow phase encoding (default: front-back)"
     )
     parser.add_argument(
+        "--order",
+        default="planes",
+        help="how k-space is filled: planes, spokes, half-spokes or golden (default: planes)",
+    )
+    parser.add_argument(
         "--noise", type=float, default=0.01, help="added after the motion, as a fraction (default: 0.01)"
     )
     parser.add_argument("--no-parallel", action="store_true", help="one coil, and no GRAPPA")
@@ -53,6 +58,7 @@ def run(args: argparse.Namespace) -> int:
         axis=AXES.index(args.axis),
         noise=args.noise,
         parallel=not args.no_parallel,
+        order=args.order,
     )
     save_scan(moved, args.output, description=f"DERIVED: simulated {args.pattern} by MRMotion")
     return 0

@@ -43,6 +43,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
     published = model.published.decide(features)
     encoding, noise = evidence.encoding, evidence.noise
     confidence = max(p_motion, 1 - p_motion)
+    readout = evidence.readout if model.judge.sees_spokes(evidence.values) else None
     return Check(
         verdict="good" if grade == "none" else "poor",
         p_motion=p_motion,
@@ -51,7 +52,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
         expected_psnr=psnr,
         noise=noise,
         advice=NO_PROOF if head.is_corrected else ADVICE[grade],
-        reasons=give_reasons(grade, confidence, encoding, regions, noise, published),
+        reasons=give_reasons(grade, confidence, encoding, readout, regions, noise, published),
         regions=regions,
         encoding=encoding,
         dhogm=published,

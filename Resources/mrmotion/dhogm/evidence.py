@@ -1,7 +1,8 @@
 """The few numbers that the verdict rests on.
 
 Motion marks one axis and spares the other two, while noise, blur and anatomy treat all three much alike.
-So each sign is taken along the phase-encode axis and across it, and the scan is its own control.
+So each sign is taken along the phase-encode axis and across it, and the scan is its own control. Only a scan
+that fills k-space in spokes is marked along two axes, and its wedges are a sign of their own.
 """
 
 from dataclasses import dataclass
@@ -17,10 +18,11 @@ from mrmotion.measures.encoding import Encoding, Line, encoding_along, find_line
 from mrmotion.measures.noise import noise_level
 from mrmotion.measures.planes import sum_planes
 from mrmotion.measures.ripple import Ripple, find_ripple
+from mrmotion.measures.wedges import wedge_scores
 from mrmotion.scans.head import Head
 
 SIGNS = ("odds", "error", "echo", "band_height", "band_spread", "plane_odds", "plane_error")
-NAMES = (*SIGNS, *(f"{sign}_across" for sign in SIGNS), "robust_dhogm", "noise", "voxel_side")
+NAMES = (*SIGNS, *(f"{sign}_across" for sign in SIGNS), "robust_dhogm", "noise", "voxel_side", "wedges")
 SAMPLES = 60_000
 # These signs are added to choose the axis.
 TELL_AXIS = np.isin(SIGNS, ["odds", "echo", "plane_odds"])
@@ -30,10 +32,14 @@ FINEST_BAND = 0.33
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """``values`` are the numbers named in `NAMES`; the rest is what was found on the way to them."""
+    """``values`` are the numbers named in `NAMES`; the rest is what was found on the way to them.
+
+    ``readout`` is the axis that the likeliest wedges of k-space turn about.
+    """
 
     values: np.ndarray
     encoding: Encoding
+    readout: int
     noise: float
     ripple: Ripple
 
@@ -46,8 +52,9 @@ def gather_evidence(head: Head, filters: Network, reader: Network) -> Evidence:
     signs = np.array([_signs(*each) for each in zip(readings, lines, planes, ripple.spacing, strict=True)])
     axis = int(np.argmax(signs @ TELL_AXIS))
     general = [_robust_dhogm(_smooth_slopes(ripple)), np.log(noise + 0.003), np.log(ripple.spacing).mean()]
-    values = np.concatenate([signs[axis], np.delete(signs, axis, 0).mean(axis=0), general])
-    return Evidence(values, encoding_along(lines[axis]), noise, ripple)
+    wedges = np.log(wedge_scores(ripple) + 1e-6)
+    values = np.concatenate([signs[axis], np.delete(signs, axis, 0).mean(axis=0), general, [wedges.max()]])
+    return Evidence(values, encoding_along(lines[axis]), int(wedges.argmax()), noise, ripple)
 
 
 def _signs(readings: Readings, line: Line, planes: np.ndarray, side: float) -> list[float]:

@@ -10,15 +10,15 @@ from typing import Any
 
 from mrmotion.dhogm import error_filter, plane_reader
 from mrmotion.dhogm.evidence import NAMES
-from mrmotion.dhogm.migration import from_version_1
+from mrmotion.dhogm.migration import from_version_1, from_version_2
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
-from mrmotion.dhogm.verdict import Judge
+from mrmotion.dhogm.verdict import Fit, Judge
 from mrmotion.errors import MRMotionError
 from mrmotion.scans.files import PathLike, atomic_write
 
 FORMAT = "mrmotion-dhogm"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 5_000_000
 SHIPPED = Path(__file__).parents[1] / "models" / "dhogm.json"
 
@@ -54,8 +54,10 @@ def save_model(model: Model, path: PathLike) -> None:
         "threshold_3d": model.published.threshold,
         "slice_network": model.published.network.to_json(),
         "evidence": NAMES,
-        "motion_network": model.judge.motion.to_json(),
-        "psnr_network": model.judge.psnr.to_json(),
+        "motion_network": model.judge.planes.motion.to_json(),
+        "psnr_network": model.judge.planes.psnr.to_json(),
+        "spoke_motion_network": model.judge.spokes.motion.to_json(),
+        "spoke_psnr_network": model.judge.spokes.psnr.to_json(),
         "severe_below": model.judge.severe_below,
         "error_filters": model.filters.to_json(),
         "plane_reader": model.reader.to_json(),
@@ -79,20 +81,23 @@ def _read(path: Path) -> Model:
             raise ValueError("it holds something else")
         if content["version"] == 1:
             content = from_version_1(content)
+        if content["version"] == 2:
+            content = from_version_2(content)
         if content["version"] != VERSION or tuple(content["evidence"]) != NAMES:
             raise ValueError("another version of MRMotion wrote it")
         threshold, severe_below = float(content["threshold_3d"]), float(content["severe_below"])
         if not math.isfinite(threshold + severe_below):
             raise ValueError("a threshold is not a number")
         rule = PublishedRule(Network.from_json(content["slice_network"], LAYER_SIZES[0]), threshold)
-        motion, psnr = (
-            Network.from_json(content[key], len(NAMES), [1]) for key in ("motion_network", "psnr_network")
+        planes, spokes = (
+            Fit(*(Network.from_json(content[f"{key}_network"], len(NAMES), [1]) for key in keys))
+            for keys in (("motion", "psnr"), ("spoke_motion", "spoke_psnr"))
         )
         filters, reader = (
             Network.from_json(content[key], kind.CHANNELS, kind.WINDOWS, outputs=2)
             for key, kind in (("error_filters", error_filter), ("plane_reader", plane_reader))
         )
-        judge = Judge(motion, psnr, severe_below)
+        judge = Judge(planes, spokes, severe_below)
         return Model(str(content["name"]), rule, filters, reader, judge, dict(content["recipe"]))
     except OSError as error:
         raise MRMotionError(f"Cannot read the model {path}: {error.strerror}. Check the path.") from error

@@ -11,21 +11,29 @@ ADVICE: dict[Grade, str] = {
 # Noise over this fraction of white matter is plain to see.
 GRAINY = 0.035
 UNSURE = 0.75
+SLICES = ("sagittal", "coronal", "axial")
 
 
 def give_reasons(
     grade: Grade,
     confidence: float,
     encoding: Encoding,
+    readout: int | None,
     regions: tuple[Region, ...],
     noise: float,
     dhogm: Published,
 ) -> tuple[str, ...]:
+    """``readout`` is given if the damage lies in wedges of k-space about that axis, and not in planes."""
     bands = encoding.profile.bands
     if grade == "none" and bands and encoding.found:
         reasons = [f"A faint ripple runs {encoding.name}, too weak to count as motion."]
     elif grade == "none":
         reasons = ["No ringing, ghosting or smearing stands out from the anatomy."]
+    elif readout is not None:
+        reasons = [
+            f"Streaks and doubled edges run in several directions within {SLICES[readout]} slices.",
+            "Wedges of k-space are damaged, as when the head moves during a scan with a radial order.",
+        ]
     elif bands and encoding.found:
         strongest = max(bands, key=lambda band: band.strength)
         period = 2 / (strongest.start + strongest.stop)
@@ -42,7 +50,8 @@ def give_reasons(
         reasons.append("The damage is heavy enough to hide small lesions and blur the grey-white boundary.")
     if grade != "none" and regions:
         reasons.append(f"It shows most here: {regions[0].name}.")
-    if noise > GRAINY:
+    # The streaks of damaged wedges pass for grain.
+    if noise > GRAINY and (grade == "none" or readout is None):
         reasons.append(
             f"The scan is grainy (noise is {noise:.0%} of white matter). That is noise, not motion."
         )

@@ -10,24 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from mrmotion.measures.ripple import Ripple
+from mrmotion.measures.ripple import ALIASED, CONJUGATE, Ripple
 
 PLANES = 84
 # The outer edges of the rings within a plane, and the last plane, in cycles per mm.
 RINGS = np.array([0.05, 0.1, 0.17, 0.26, 0.4])
 FINEST = 0.43
 ANGLES = 8
-# Resampling leaves its own stripes past so many cycles a voxel.
-ALIASED = 0.46
-SUMS = ("ripple", "anatomy", "in_phase", "shifted", "count")
 
 
 @dataclass(frozen=True, eq=False)
 class Planes:
     """``sums`` is (axis, plane, angle, ring, sum), for the planes across each axis's own of ``directions``.
 
-    The `SUMS` are the power of the ripple and of the anatomy's curvature, the two parts of their product,
-    and the number of terms. ``lengths`` is the transform's size in mm, and ``spacing`` a voxel's.
+    They are sums of `Ripple.products`. ``lengths`` is the transform's size in mm, and ``spacing`` a voxel's.
     """
 
     sums: np.ndarray
@@ -37,25 +33,11 @@ class Planes:
 
 
 def sum_planes(ripple: Ripple, directions: Sequence[np.ndarray]) -> Planes:
-    anatomy = ripple.transform(_curvature(ripple))
-    product = anatomy.conj() * ripple.spectrum
-    terms = [ripple.power, anatomy.real**2 + anatomy.imag**2, product.real, product.imag]
-    flat = np.stack([*terms, np.ones_like(ripple.power)], axis=-1).reshape(-1, len(SUMS))
-    sums = [_summed(ripple, flat, axis, direction) for axis, direction in enumerate(directions)]
+    sums = [_summed(ripple, axis, direction) for axis, direction in enumerate(directions)]
     return Planes(np.array(sums), ripple.spacing, ripple.spacing * ripple.padded, np.array(directions))
 
 
-def _curvature(ripple: Ripple) -> np.ndarray:
-    """The force as it would be if edges were not discounted. The rim is outside, so nothing wraps round."""
-    image = ripple.image.ravel()
-    curvature = 6 * image
-    for step in np.cumprod([1, *ripple.image.shape[:0:-1]]):
-        curvature[step:] -= image[:-step]
-        curvature[:-step] -= image[step:]
-    return curvature.reshape(ripple.inside.shape) * ripple.inside
-
-
-def _summed(ripple: Ripple, terms: np.ndarray, axis: int, direction: np.ndarray) -> np.ndarray:
+def _summed(ripple: Ripple, axis: int, direction: np.ndarray) -> np.ndarray:
     (first, first_side), (second, second_side) = (
         (ripple.frequencies[each], ripple.spacing[each]) for each in range(3) if each != axis
     )
@@ -73,8 +55,7 @@ def _summed(ripple: Ripple, terms: np.ndarray, axis: int, direction: np.ndarray)
         (np.ones(bins.size, np.float32), bins.ravel(), np.arange(bins.size + 1, dtype=np.int32)),
         shape=(np.prod(shape), bins.size),
     )
-    both = (adding @ terms).reshape(*shape, len(SUMS))[1:-1, :, :-1]
-    # The far side of k-space is the near side's conjugate.
+    both = (adding @ ripple.products.reshape(bins.size, -1)).reshape(*shape, -1)[1:-1, :, :-1]
     sums = np.zeros((PLANES, *both.shape[1:]), np.float32)
-    sums[: last + 1] = both[last:] + np.roll(both[last::-1], ANGLES // 2, axis=1) * [1, 1, 1, -1, 1]
+    sums[: last + 1] = both[last:] + np.roll(both[last::-1], ANGLES // 2, axis=1) * CONJUGATE
     return sums

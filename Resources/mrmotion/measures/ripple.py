@@ -19,6 +19,10 @@ from mrmotion.scans.head import Head
 FINEST = 0.85
 # A gradient under this fraction of white matter per voxel counts as flat.
 FLAT = 0.02
+# Resampling leaves its own stripes past so many cycles a voxel.
+ALIASED = 0.46
+# The far side of k-space is the near side's conjugate: these signs take `Ripple.products` there.
+CONJUGATE = np.array([1, 1, 1, -1, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +64,26 @@ class Ripple:
     @cached_property
     def power(self) -> np.ndarray:
         return self.spectrum.real**2 + self.spectrum.imag**2
+
+    @cached_property
+    def products(self) -> np.ndarray:
+        """Five values for each term of the half spectrum, to be summed over parts of k-space.
+
+        They are the ripple's power, that of the anatomy's curvature, the two parts of their product, and 1.
+        """
+        anatomy = self.transform(self._curvature())
+        product = anatomy.conj() * self.spectrum
+        terms = [self.power, anatomy.real**2 + anatomy.imag**2, product.real, product.imag]
+        return np.stack([*terms, np.ones_like(self.power)], axis=-1)
+
+    def _curvature(self) -> np.ndarray:
+        """The force as it would be if edges were not discounted. The rim is outside, so nothing wraps."""
+        image = self.image.ravel()
+        curvature = 6 * image
+        for step in np.cumprod([1, *self.image.shape[:0:-1]]):
+            curvature[step:] -= image[:-step]
+            curvature[:-step] -= image[step:]
+        return curvature.reshape(self.inside.shape) * self.inside
 
 
 def find_ripple(head: Head) -> Ripple:

@@ -20,8 +20,7 @@ def acquire(image: np.ndarray, spacing: np.ndarray, trajectory: Trajectory, prot
     spacing = spacing[axes]
 
     heard = protocol.heard_planes(slow)
-    within_shot = protocol.duty * fft.fftfreq(fast)
-    rotations, offsets = trajectory.at((np.arange(len(heard))[:, None] + 0.5 + within_shot) / len(heard))
+    rotations, offsets = trajectory.at(protocol.times(slow, fast))
     pitch = np.degrees(rotations[..., 2, 1])
     rotations, offsets = rotations[..., axes, :][..., axes], offsets[..., axes]
 

@@ -9,7 +9,7 @@ from mrmotion.scans.geometry import orient_like, to_ras
 from mrmotion.scans.levels import black_level, from_black
 from mrmotion.simulation.acquisition import acquire
 from mrmotion.simulation.fields import thermal_noise, with_phase
-from mrmotion.simulation.protocol import random_protocol
+from mrmotion.simulation.protocol import ORDERS, random_protocol
 from mrmotion.simulation.trajectory import PATTERNS, random_trajectory
 
 SEVERITIES = {"mild": 1.5, "moderate": 3.5, "severe": 8.0}
@@ -26,13 +26,15 @@ def simulate(
     axis: int = 1,
     noise: float = 0.01,
     parallel: bool = True,
+    order: str = "planes",
 ) -> Scan:
     """The scan as it would be had the head moved, on the same grid and in the same place.
 
     ``severity`` is ``mild``, ``moderate`` or ``severe``, or the depth of a nod in degrees. ``pattern`` is
     ``nods``, ``steps``, ``drift``, ``tremor`` or ``mixed``. ``axis`` is the slow phase-encode direction:
     0 left to right, 1 back to front, 2 foot to head. ``noise`` is added after the motion, as a fraction of
-    the brighter tissue. ``parallel`` images with two coils and twofold GRAPPA.
+    the brighter tissue. ``parallel`` images with two coils and twofold GRAPPA. ``order`` is how k-space is
+    filled: in ``planes``, ``spokes``, ``half-spokes`` or ``golden`` half-spokes.
 
     >>> still = Scan(np.ones((8, 32, 8), np.float32), np.eye(4))
     >>> simulate(still, severity="mild", seed=3).shape
@@ -40,6 +42,8 @@ def simulate(
     """
     if pattern not in PATTERNS:
         raise MRMotionError(f"Unknown pattern {pattern!r}: choose from {', '.join(PATTERNS)}.")
+    if order not in ORDERS:
+        raise MRMotionError(f"Unknown order {order!r}: choose from {', '.join(ORDERS)}.")
     if axis not in AXES:
         raise MRMotionError(f"Unknown axis {axis!r}: choose 0, 1 or 2.")
     size = SEVERITIES.get(severity) if isinstance(severity, str) else severity
@@ -61,7 +65,7 @@ def simulate(
     tissue = coarse >= coarse.mean()
     centre = (4 * np.argwhere(tissue).mean(axis=0) - np.array(image.shape) / 2) * spacing
     trajectory = random_trajectory(rng, pattern=pattern, size=size, brain_centre=centre)
-    protocol = random_protocol(rng, axes=AXES[axis], parallel=parallel)
+    protocol = random_protocol(rng, axes=AXES[axis], parallel=parallel, order=order)
     moved = acquire(with_phase(rng, image, spacing), spacing, trajectory, protocol)
     moved += np.float32(noise * np.percentile(coarse[tissue], 75)) * thermal_noise(rng, image.shape, spacing)
 

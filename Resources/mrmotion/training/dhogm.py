@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logsumexp
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_curve
@@ -21,8 +21,9 @@ from mrmotion.dhogm.features import Features, published_features
 from mrmotion.dhogm.model import Model
 from mrmotion.dhogm.network import Network
 from mrmotion.dhogm.published import LAYER_SIZES, PublishedRule
-from mrmotion.dhogm.verdict import Judge
+from mrmotion.dhogm.verdict import UNKNOWN, Fit, Judge
 from mrmotion.errors import MRMotionError
+from mrmotion.simulation.spokes import SPOKES
 from mrmotion.training.dhogm_cases import Case, Truth
 
 # How firmly a site's fit is held to the model that it starts from: the precision of a Gaussian prior.
@@ -36,7 +37,11 @@ BRAINS_A_STEP, READER_STEPS_A_STEP = 0.425, 0.475
 # A few hundred cases bear out only these numbers. The others' weights are held so many times nearer to 0.
 TELL_MOTION = ("odds", "plane_odds", "band_height", "band_spread", "voxel_side")
 TELL_DAMAGE = ("error", "plane_error", "voxel_side")
+TELL_SPOKE_MOTION = ("wedges", "odds", "odds_across", "voxel_side")
+TELL_SPOKE_DAMAGE = ("wedges", "error", "error_across", "voxel_side")
 RESTRAINT = 10
+# Beforehand, motion is taken to be so many times likelier in planes than in spokes.
+RARITY = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +101,7 @@ def adapt_model(base: Model, samples: Sequence[Sample], *, name: str) -> Model:
     recipe = _describe(samples) | {"adapted_from": base.name}
     samples = [sample for sample in samples if sample.truth.score]
     evidence, scores = np.array([s.evidence for s in samples]), np.array([s.truth.score for s in samples])
-    judge = replace(base.judge, motion=_adapt(base.judge.motion, evidence, scores > 1))
+    judge = _adapt(base.judge, evidence, scores > 1)
     if min(np.sum(scores == 2), np.sum(scores == 3)) >= ENOUGH_TO_GRADE:
         psnr = np.array([judge.decide(values)[1] for values in evidence[scores > 1]])
         judge = replace(judge, severe_below=-youden_threshold(-psnr, scores[scores > 1] == 3))
@@ -140,9 +145,10 @@ def _plain(samples: Sequence[Sample]) -> list[Sample]:
 
 
 def fit_judge(truths: Sequence[Truth], evidence: np.ndarray) -> Judge:
-    """A logistic fit for motion, at even odds beforehand, and a linear one for the PSNR of what moved."""
+    """For each kind of motion, a logistic fit against the still cases, and a linear one for its PSNR."""
     scores = np.array([truth.score for truth in truths])
     psnr = np.array([truth.psnr or np.inf for truth in truths])
+    spoked = np.array([truth.order in SPOKES for truth in truths])
     # Most scans have voxels near 1 mm, so coarser cases count for less.
     weights = np.exp(-1.5 * evidence[:, NAMES.index("voxel_side")])
 
@@ -153,17 +159,24 @@ def fit_judge(truths: Sequence[Truth], evidence: np.ndarray) -> Judge:
         layer = Network((np.reshape(method.coef_, (-1, 1)),), (np.reshape(method.intercept_, 1),))
         return layer.standardising(mean, scale)
 
-    return Judge(
-        fit(LogisticRegression(class_weight="balanced"), TELL_MOTION, scores > 0, scores > 1),
-        fit(Ridge(3), TELL_DAMAGE, (scores > 1) & np.isfinite(psnr), psnr),
-    )
+    def kind(moved: np.ndarray, tell_motion: Sequence[str], tell_damage: Sequence[str]) -> Fit:
+        if not moved.any():
+            return UNKNOWN
+        return Fit(
+            fit(LogisticRegression(class_weight="balanced"), tell_motion, moved | (scores == 1), moved),
+            fit(Ridge(3), tell_damage, moved & np.isfinite(psnr), psnr),
+        )
+
+    planes = kind((scores > 1) & ~spoked, TELL_MOTION, TELL_DAMAGE)
+    spokes = kind((scores > 1) & spoked, TELL_SPOKE_MOTION, TELL_SPOKE_DAMAGE)
+    return Judge(planes, _shifted(spokes, 0, -np.log(RARITY)))
 
 
-def _adapt(network: Network, evidence: np.ndarray, poor: np.ndarray) -> Network:
-    """The likeliest logistic fit whose weights lie near those of the one-layer ``network``."""
+def _adapt(judge: Judge, evidence: np.ndarray, poor: np.ndarray) -> Judge:
+    """The likeliest judge whose weights lie near these. Both kinds of motion get the same change."""
     mean, scale = evidence.mean(axis=0), np.maximum(evidence.std(axis=0), 0.3)
     design = np.c_[(evidence - mean) / scale, np.ones(len(poor))]
-    before, weights = network(evidence), compute_sample_weight("balanced", poor)
+    before, weights = logsumexp(judge.odds(evidence), axis=0), compute_sample_weight("balanced", poor)
     # Sites differ most in where they draw the line, so the intercept is the freest.
     precision = LOYALTY * np.append(np.ones(len(mean)), 0.1)
 
@@ -174,7 +187,12 @@ def _adapt(network: Network, evidence: np.ndarray, poor: np.ndarray) -> Network:
 
     change = minimize(loss, np.zeros(len(precision)), jac=True).x
     extra = Network((change[:-1, None],), (change[-1:],)).standardising(mean, scale)
-    return Network((network.weights[0] + extra.weights[0],), (network.biases[0] + extra.biases[0],))
+    planes, spokes = (_shifted(fit, *extra.weights, *extra.biases) for fit in (judge.planes, judge.spokes))
+    return replace(judge, planes=planes, spokes=spokes)
+
+
+def _shifted(fit: Fit, weight: np.ndarray | float, bias: np.ndarray | float) -> Fit:
+    return replace(fit, motion=Network((fit.motion.weights[0] + weight,), (fit.motion.biases[0] + bias,)))
 
 
 def _describe(samples: Sequence[Sample]) -> dict[str, Any]:

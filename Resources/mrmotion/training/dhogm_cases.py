@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from mrmotion.errors import MRMotionError
 from mrmotion.scans.head import Head, examine
+from mrmotion.simulation.spokes import SPOKES
 from mrmotion.training.dhogm_motion import PATTERNS, Damage, measure_damage, move, trim
 from mrmotion.training.dhogm_scanners import coarsen, vary
 from mrmotion.training.ratings import Rating, locate, read_ratings
@@ -25,7 +26,8 @@ SLOW_AXIS_SHARES = (0.2, 0.55, 0.25)
 class Truth:
     """What is known of a case. ``score`` is MR-ART's 1, 2 or 3; 0 for simulated motion too faint to call.
 
-    ``kind`` is ``rated``, ``still`` (a good scan, varied), or a pattern of simulated motion.
+    ``kind`` is ``rated``, ``still`` (a good scan, varied), or a pattern of simulated motion, which
+    filled k-space in some ``order``.
     """
 
     name: str
@@ -36,6 +38,7 @@ class Truth:
     psnr: float | None = None
     noise: float = 0.0
     blur: float = 0.0
+    order: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +99,12 @@ def cases_of(rating: Rating, head: Head, draws: int) -> Iterator[Case]:
         if draw % 4 == 3 and still.scan.spacing.max() < 1.5:
             still = coarsen(still, rng)
         pattern, axis = PATTERNS[(seed + draw) % len(PATTERNS)], int(rng.choice(3, p=SLOW_AXIS_SHARES))
-        scan = move(still, rng, pattern, axis)
+        spoked = draw % 3 == 2 and pattern != "spliced"
+        order = SPOKES[(seed + draw // 3) % len(SPOKES)] if spoked else "planes"
+        scan = move(still, rng, pattern, axis, order)
         damage = measure_damage(still, scan)
         score = 3 if damage.psnr < UNUSABLE else 2 if damage.psnr < VISIBLE else 0
-        known = replace(truth, score=score, kind=pattern, psnr=damage.psnr)
+        known = replace(truth, score=score, kind=pattern, psnr=damage.psnr, order=order)
         moved = Case(known, trim(replace(still, scan=scan), 6), axis, damage)
         yield moved
         for plain in (moved, Case(replace(truth, kind="still"), trim(still, 6))):

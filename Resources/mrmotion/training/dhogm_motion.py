@@ -33,14 +33,21 @@ def trim(head: Head, margin: float) -> Head:
     return Head(scan, head.mask[box], head.white_matter, scan)
 
 
-def move(head: Head, rng: np.random.Generator, pattern: str, axis: int) -> Scan:
+def move(head: Head, rng: np.random.Generator, pattern: str, axis: int, order: str) -> Scan:
     """The scan after motion of a random size, from barely visible to ruinous, and with no noise added."""
     size = float(np.exp(rng.uniform(np.log(0.7), np.log(6.0)))) * (1.5 if pattern == "nods" else 1)
     if pattern == "spliced":
         return _splice(head.scan, rng, size, axis)
     seed, parallel = int(rng.integers(2**31)), bool(rng.random() < 0.4)
     return simulate(
-        head.scan, seed=seed, severity=size, pattern=pattern, axis=axis, noise=0, parallel=parallel
+        head.scan,
+        seed=seed,
+        severity=size,
+        pattern=pattern,
+        axis=axis,
+        noise=0,
+        parallel=parallel,
+        order=order,
     )
 
 
