@@ -36,7 +36,7 @@ def _summed(ripple: Ripple, axis: int) -> np.ndarray:
     wedge = np.rint(np.arctan2(second, first) / (2 * np.pi) * WEDGES).astype(int) % WEDGES
     ring = np.searchsorted(RINGS, np.hypot(first, second))
     ring[(np.abs([first, second]) * ripple.spacing[others, None, None] > ALIASED).any(axis=0)] = 0
-    sums = np.zeros((WEDGES, RINGS.size + 1, *layered.shape[2:]))
+    sums = np.zeros((WEDGES, RINGS.size + 1, *layered.shape[2:]), np.float32)
     np.add.at(sums, (wedge, ring), layered)
     sums = sums[:, 1:-1]
     return sums + np.roll(sums[:, :, ::-1], WEDGES // 2, axis=0) * CONJUGATE
