@@ -2,8 +2,7 @@
 
 Usage: python Testing/benchmarks/handling.py DATA
 
-The usual handlings are tried on the scans near 1 mm that the check was not fitted to. Steep pitches are
-tried on those of adults.
+The scans are those near 1 mm that the check was not fitted to.
 """
 
 import csv
@@ -15,11 +14,12 @@ from pathlib import Path
 import numpy as np
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
+from skimage.restoration import denoise_nl_means
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import mrmotion
-from altered_heads import defaced, stripped
+from altered_heads import defaced, level, stripped
 from mrmotion.scans.geometry import resample
 
 
@@ -32,6 +32,10 @@ def turned(scan, mask, *, degrees):
     return scan.with_voxels(resample(scan, scan.shape, turn @ scan.affine, order=1).voxels)
 
 
+def denoised(scan, mask):
+    return scan.with_voxels(denoise_nl_means(level(scan, mask), patch_size=3, patch_distance=2, h=0.02))
+
+
 USUAL = [
     partial(turned, degrees=[12, -4, 6]),
     lambda scan, mask: scan.with_voxels(scan.voxels[::-1]),
@@ -40,11 +44,12 @@ USUAL = [
     lambda scan, mask: stripped(scan, mask)[0],
 ]
 STEEP = [partial(turned, degrees=[pitch, 0, 0]) for pitch in (-42, -30, 25, 37)]
-
-
-def group(row):
-    folder = row["path"].split("/")[0]
-    return f"{folder}, {row['note'].split(';')[0]}" if folder == "mr-art" else folder
+KINDS = {
+    "heads": {"usual": USUAL, "steep": STEEP},
+    "mr-art": {"usual": USUAL, "steep": STEEP, "denoised": [denoised]},
+    "ringing": {"usual": USUAL, "denoised": [denoised]},
+    "brains": {"steep": STEEP},
+}
 
 
 if __name__ == "__main__":
@@ -52,16 +57,16 @@ if __name__ == "__main__":
     with (data / "manifest.tsv").open() as file:
         rows = [row for row in csv.DictReader(file, delimiter="\t") if row["use"] != "train"]
     for row in rows:
-        if not row["path"].startswith(("heads/", "mr-art/sub", "ringing/", "brains/")):
+        folder = row["path"].split("/")[0]
+        if folder not in KINDS or "derivatives" in row["path"]:
             continue
         before = mrmotion.check(data / row["path"])
-        kinds = {"usual": USUAL * (group(row) != "brains"), "steep": STEEP * (group(row) != "ringing")}
-        for kind, handlings in kinds.items():
+        group = folder + ", at rest" * ("acq-standard" in row["path"])
+        for kind, handlings in KINDS[folder].items():
             after = [mrmotion.check(each(before.head.scan, before.head.mask)).p_motion for each in handlings]
             print(row["path"], f"{before.p_motion:.2f}, {kind}:", np.round(after, 2), flush=True)
-            changes[group(row), kind] += [(before.p_motion, each) for each in after]
+            changes[group, kind] += [(before.p_motion, each) for each in after]
     for name, pairs in changes.items():
-        if pairs:
-            before, after = np.array(pairs).T
-            kept, most = np.sum((before < 0.5) == (after < 0.5)), np.abs(after - before).max()
-            print(*name, f"{kept} of {len(pairs)} verdicts kept, and p_motion moves by up to {most:.2f}")
+        before, after = np.array(pairs).T
+        kept, most = np.sum((before < 0.5) == (after < 0.5)), np.abs(after - before).max()
+        print(f"{name}: {kept} of {len(pairs)} verdicts kept, and p_motion moves by up to {most:.2f}")
