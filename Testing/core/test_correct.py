@@ -102,7 +102,7 @@ def test_a_ruinous_drift_is_called_so_and_still_gains(small_head):
 def test_a_false_alarm_does_little_and_says_so(small_head, monkeypatch):
     noise = 0.04 * examine(small_head).white_matter * np.random.default_rng(0).normal(size=small_head.shape)
     noisy = small_head.with_voxels(np.abs(small_head.voxels + noise))
-    alarm = replace(mrmotion.check(noisy), verdict="poor", p_motion=0.72)
+    alarm = replace(mrmotion.check(noisy), verdict="poor", p_motion=0.72, p_planes=0.72)
     monkeypatch.setattr("mrmotion.mamoc.correct.check_head", lambda head: alarm)
     result = mrmotion.correct(noisy)
     assert result.status == "corrected" and f"only {result.applied:.0%} of the repair" in result.message
@@ -111,9 +111,17 @@ def test_a_false_alarm_does_little_and_says_so(small_head, monkeypatch):
     assert closeness(result.corrected.voxels) > 45
 
 
-@given(st.tuples(*[st.floats(0, 1)] * 2), st.tuples(*[st.floats(0, 0.2)] * 2))
-def test_more_evidence_never_applies_less(chances, sizes):
-    less, more = (strength(*each, grain=0.04) for each in zip(sorted(chances), sorted(sizes), strict=True))
+def test_motion_in_spokes_gets_part_of_the_repair(small_head):
+    moved = simulate(small_head, order="golden", severity="mild", seed=1)
+    result = mrmotion.correct(moved)
+    psnr = reference_for(result.check.head, small_head).psnr
+    assert 0.5 < result.applied < 0.7 and "unusual kind" in result.message
+    assert psnr(result.corrected.voxels) > psnr(moved.voxels)
+
+
+@given(*[st.tuples(*[st.floats(0, most)] * 2).map(sorted) for most in (1, 1, 0.2)])
+def test_more_evidence_never_applies_less(chances, in_planes, sizes):
+    less, more = (strength(*each, grain=0.04) for each in zip(chances, in_planes, sizes, strict=True))
     assert 0 <= less <= more + 1e-9 and more <= 1
 
 

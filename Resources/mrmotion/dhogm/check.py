@@ -58,6 +58,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
         dhogm=published,
         model=model.name,
         head=head,
+        p_planes=model.judge.p_planes(evidence.values),
         _motion=motion_map,
         _published=features.cuboids,
     )

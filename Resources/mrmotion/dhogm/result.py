@@ -59,7 +59,8 @@ class Check:
 
     ``confidence`` is the probability of the verdict given, so never under 0.5. ``expected_psnr`` is the
     severity on a continuous scale: the in-brain PSNR, in dB, expected against a still scan. ``noise`` is a
-    fraction of white matter's intensity. ``regions`` come worst first.
+    fraction of white matter's intensity. ``regions`` come worst first. ``p_planes`` is ``p_motion`` without
+    the evidence of motion in spokes.
     """
 
     verdict: Verdict
@@ -75,6 +76,7 @@ class Check:
     dhogm: Published
     model: str
     head: Head = field(repr=False)
+    p_planes: float = field(repr=False)
     _motion: BoxMap = field(repr=False)
     _published: BoxMap = field(repr=False)
 

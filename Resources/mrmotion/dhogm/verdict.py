@@ -39,6 +39,9 @@ class Judge:
         """The log-odds of motion in planes and in spokes, along a new first axis."""
         return np.array([self.planes.motion(evidence), self.spokes.motion(evidence)])
 
+    def p_planes(self, evidence: np.ndarray) -> float:
+        return float(expit(self.planes.motion(evidence)))
+
     def sees_spokes(self, evidence: np.ndarray) -> bool:
         return bool(self.odds(evidence).argmax())
 

@@ -10,6 +10,7 @@ import torch
 
 from mrmotion.blas import one_thread
 from mrmotion.dhogm.check import check_head
+from mrmotion.dhogm.result import Check
 from mrmotion.errors import MRMotionError
 from mrmotion.mamoc.alignment import rigid_part
 from mrmotion.mamoc.buffers import to_array, to_tensor
@@ -80,7 +81,7 @@ def correct(
         status, change, applied = "already_fine", np.zeros_like(head.scan.voxels), 0.0
         spread = np.zeros_like(change) if uncertainty else None
     else:
-        arguments = (head, check.encoding.direction, loaded, 1.0 if always else check.p_motion)
+        arguments = (head, check.encoding.direction, loaded, None if always else check)
         run = partial(repair, *arguments, uncertainty=uncertainty, progress=report)
         try:
             change, spread, applied = run(device=place)
@@ -112,13 +113,13 @@ def repair(
     head: Head,
     direction: tuple[float, float, float],
     model: Model,
-    p_motion: float,
+    check: Check | None,
     *,
     device: torch.device,
     uncertainty: bool = False,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, np.ndarray | None, float]:
-    """The model's change, as far as ``p_motion`` warrants it.
+    """The model's change, as far as the ``check`` warrants it, or all of it without one.
 
     Gives the change and its spread, in RAS order, and the share of the whole repair that it is.
     """
@@ -156,7 +157,8 @@ def repair(
         change = without_new_spots(rejoined, change, frame.brain, spacing)
     change += rejoined - acquired
     size = float(np.sqrt(np.mean(change[frame.brain] ** 2)))
-    applied = strength(p_motion, size, grain(acquired, frame.brain, max(1 / spacing, NARROWEST)))
+    noise = grain(acquired, frame.brain, max(1 / spacing, NARROWEST))
+    applied = strength(check.p_motion, check.p_planes, size, noise) if check else 1.0
     change *= head.white_matter * applied
     # What defacing or stripping has set to zero stays so.
     kept = original != 0

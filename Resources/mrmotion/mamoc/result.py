@@ -22,8 +22,8 @@ MESSAGES: dict[Status, str] = {
 # A result says so when less than this share of the repair was applied.
 MOST = 0.75
 PARTLY = (
-    "The motion is slight or uncertain. To spare the scan's own detail, only {:.0%} of the repair was "
-    "applied. Read the corrected scan beside the original."
+    "The motion is slight, uncertain or of an unusual kind. To spare the scan's own detail, only {:.0%} of "
+    "the repair was applied. Read the corrected scan beside the original."
 )
 
 
