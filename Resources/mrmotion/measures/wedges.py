@@ -18,7 +18,7 @@ LAYER = 0.1
 
 
 def wedge_scores(ripple: Ripple) -> np.ndarray:
-    """For each axis as the readout: how far the wedges' phases stray, in multiples of what chance gives."""
+    """For each axis as the readout: how far the wedges' phases stray. A still head scores about 0.6."""
     # Where the brain fills only part of the box, neighbouring terms repeat each other.
     filled = np.count_nonzero(ripple.inside) / np.prod(ripple.padded)
     return np.sqrt(filled) * np.array([_score(_summed(ripple, axis)) for axis in range(3)])

@@ -1,6 +1,6 @@
 """Orders of acquisition in which every shot passes through the centre of k-space.
 
-Philips's radial turbo direction, T1w fast spin echo and some compressed sensing fill the plane of the two
+Philips's radial turbo direction, T1w fast spin echo and some compressed sensing can fill the plane of the two
 phase encodings so. A movement then spoils wedges of k-space, and marks both of those axes alike.
 """
 
