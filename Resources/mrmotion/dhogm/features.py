@@ -44,7 +44,8 @@ class Features:
 def published_features(head: Head) -> Features:
     """Both paths' features, with the stripped brain centred on the paper's 192x256x256 grid."""
     box = bounding_box(head.mask, 0)
-    brain = np.where(head.mask[box], np.maximum(head.scan.voxels[box], 0), 0).astype(np.float32)
+    inside, voxels = head.mask[box], head.scan.voxels[box].clip(min=0)
+    brain = np.where(inside, voxels, 0).astype(np.float32)
     zoom = np.where(np.abs(head.scan.spacing - 1) > KEPT_SIDE, head.scan.spacing, 1)
     if (zoom != 1).any():
         before = np.array(brain.shape)
