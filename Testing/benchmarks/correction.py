@@ -7,12 +7,12 @@ settings. The torchio part needs TorchIO. The gains on real motion come from `mr
 """
 
 import argparse
-import csv
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from manifest import unseen_paths
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from scipy.stats import spearmanr
@@ -37,12 +37,10 @@ args = parser.parse_args()
 
 def unseen(folder):
     """Each test scan's name, and its head cropped to save time."""
-    with (args.data / "manifest.tsv").open() as file:
-        paths = [row["path"] for row in csv.DictReader(file, delimiter="\t") if row["use"] == "test"]
-    for path in paths:
-        if path.startswith(folder) and args.only in path:
-            head = examine(args.data / path)
-            yield Path(path).name.split(".")[0], crop(head.scan, bounding_box(head.mask, (18, 30, 18)))
+    for path in unseen_paths(args.data, folder):
+        if args.only in path.relative_to(args.data).as_posix():
+            head = examine(path)
+            yield path.name.split(".")[0], crop(head.scan, bounding_box(head.mask, (18, 30, 18)))
 
 
 def row(name, moved, still):

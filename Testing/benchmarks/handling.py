@@ -5,13 +5,13 @@ Usage: python Testing/benchmarks/handling.py DATA
 The scans are those near 1 mm that the check was not fitted to.
 """
 
-import csv
 import sys
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from manifest import listed_scans
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from skimage.restoration import denoise_nl_means
@@ -54,8 +54,7 @@ KINDS = {
 
 if __name__ == "__main__":
     data, changes = Path(sys.argv[1]), defaultdict(list)
-    with (data / "manifest.tsv").open() as file:
-        rows = [row for row in csv.DictReader(file, delimiter="\t") if row["use"] != "train"]
+    rows = [row for row in listed_scans(data) if row["use"] != "train"]
     for row in rows:
         folder = row["path"].split("/")[0]
         if folder not in KINDS or "derivatives" in row["path"]:

@@ -7,7 +7,6 @@ get wrong. Severe draws have only large motion that spoils nearly every plane. D
 fill k-space in spokes, in rings or at random.
 """
 
-import csv
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -16,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from foreign_motion import MOTIONS, UNPLANAR
+from manifest import unseen_paths
 from scipy.spatial.transform import Rotation
 
 import mrmotion
@@ -127,11 +127,7 @@ def summarise_still(draws):
 
 if __name__ == "__main__":
     data = Path(sys.argv[1])
-    with (data / "manifest.tsv").open() as file:
-        names = [row["path"] for row in csv.DictReader(file, delimiter="\t") if row["use"] == "test"]
-    heads, brains = (
-        [data / name for name in names if name.startswith(kind)] for kind in ("heads/", "brains/")
-    )
+    heads, brains = (unseen_paths(data, kind) for kind in ("heads/", "brains/"))
     run, summarise = {
         "moved": (moved_draw, summarise_moved),
         "severe": (partial(moved_draw, motions=SEVERE), summarise_moved),

@@ -6,12 +6,12 @@ Each head takes the same motion with and without its lesions. Their difference h
 the anatomy round one does not enter its contrast.
 """
 
-import csv
 import sys
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+from manifest import unseen_paths
 from scipy import ndimage
 
 import mrmotion
@@ -56,10 +56,8 @@ def shares_left(path, seed, model):
 
 if __name__ == "__main__":
     data, model, groups = Path(sys.argv[1]), [*sys.argv[2:], None][0], defaultdict(list)
-    with (data / "manifest.tsv").open() as file:
-        names = [row["path"] for row in csv.DictReader(file, delimiter="\t") if row["use"] == "test"]
-    for seed, name in enumerate((name for name in names if name.startswith("heads/")), start=200):
-        for group, shares in shares_left(data / name, seed, model):
+    for seed, path in enumerate(unseen_paths(data, "heads/"), start=200):
+        for group, shares in shares_left(path, seed, model):
             groups[group].append(shares)
     for group, shares in sorted(groups.items()):
         (moved, corrected), (before, after) = np.mean(shares, axis=0), np.less(shares, 0.7).sum(axis=0)

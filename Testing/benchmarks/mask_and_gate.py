@@ -1,9 +1,10 @@
 """The figures of docs/brain-mask.md: python Testing/benchmarks/mask_and_gate.py DATA [real] [altered]"""
 
-import csv
 import sys
 from collections import defaultdict
 from pathlib import Path
+
+from manifest import listed_scans
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
@@ -56,7 +57,5 @@ def altered(data, rows):
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
-    with (folder / "manifest.tsv").open(encoding="utf-8") as manifest:
-        listed = list(csv.DictReader(manifest, delimiter="\t"))
     for part in sys.argv[2:] or ["real", "altered"]:
-        {"real": real, "altered": altered}[part](folder, listed)
+        {"real": real, "altered": altered}[part](folder, listed_scans(folder))
