@@ -40,16 +40,26 @@ def lesions(rng, scan, mask, white_matter):
     return added, found
 
 
-def shares_left(path, seed, model):
-    """Each lesion's group, and the share of its contrast in the moved and in the corrected scan."""
+def cropped(path):
+    """A head cut down to save time, its brain, and the brightness of its white matter."""
     head = examine(path)
     box = bounding_box(head.mask, (18, 30, 18))
-    still = crop(head.scan, box)
-    added, found = lesions(np.random.default_rng(seed), still, head.mask[box], head.white_matter)
+    return crop(head.scan, box), head.mask[box], head.white_matter
+
+
+def what_is_left(still, added, seed, model):
+    """What remains of ``added`` after simulated nods, and after their correction."""
     moved = [simulate(still.with_voxels(still.voxels + each), seed=seed, severity=2.5) for each in (added, 0)]
     results = [mrmotion.correct(each, model=model) for each in moved]
-    print(f"{path.name}: {results[0].status}, {len(found)} lesions", flush=True)
-    alone = [sick.voxels - well.voxels for sick, well in (moved, [each.corrected for each in results])]
+    print(f"Draw {seed}: {results[0].status}", flush=True)
+    return [sick.voxels - well.voxels for sick, well in (moved, [each.corrected for each in results])]
+
+
+def shares_left(path, seed, model):
+    """Each lesion's group, and the share of its contrast in the moved and in the corrected scan."""
+    still, mask, white_matter = cropped(path)
+    added, found = lesions(np.random.default_rng(seed), still, mask, white_matter)
+    alone = what_is_left(still, added, seed, model)
     for group, ball, ring, contrast in found:
         yield group, [(each[ball].mean() - each[ring].mean()) / contrast for each in alone]
 
