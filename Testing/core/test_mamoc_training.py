@@ -73,8 +73,8 @@ def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
     phase = replace(PHASE, steps=2)
     whole = train(rippled, tmp_path, phase).network
     state = torch.load(tmp_path / "checkpoint.pt")
-    older, removed = re.subn(r"'(lesions|spots|varied|pose_terms|sensing)': [^,]+, ", "", state["run"])
-    assert removed == 5
+    older, removed = re.subn(r"'(lesions|stakes|spots|varied|pose_terms|sensing)': [^,]+, ", "", state["run"])
+    assert removed == 6
     torch.save(state | {"run": older}, tmp_path / "checkpoint.pt")
     assert all(map(torch.equal, whole.parameters(), train(rippled, tmp_path, phase).network.parameters()))
     with pytest.raises(MRMotionError, match="another recipe"):
@@ -125,6 +125,22 @@ def test_fading_a_lesion_costs_more_than_the_same_error_elsewhere(rippled):
     )
     assert plain[0] == pytest.approx(plain[1]) == careful[1]
     assert careful[0] > careful[1] + 0.1
+
+
+def test_fading_a_lesion_costs_more_in_heavy_damage_up_to_a_limit(rippled):
+    lesions = np.zeros_like(rippled.still)
+    lesions[10:15, 4:9, 4:9] = -0.2
+    still = rippled.still + lesions
+
+    def charge(damage, **keys):
+        batch = patch_of(Pair(still + damage, still, rippled.brain, lesions), lesions.shape)
+        faded = batch.still - 0.4 * batch.lesions
+        charged, free = (objective.loss(faded, batch, replace(PHASE, lesions=n, **keys)) for n in (1, 0))
+        return (charged - free).item()
+
+    shares = [charge(damage, stakes=4) / charge(0.01) for damage in (0.03, 0.06, 0.08, 0.2)]
+    assert shares == pytest.approx([1, 2.25, 4, 4], rel=0.02)
+    assert charge(0.2) == pytest.approx(charge(0.01), rel=0.02)
 
 
 def test_an_error_of_a_lesions_size_costs_more_than_as_much_grain(rippled):
@@ -213,6 +229,7 @@ def test_two_processes_take_a_table_through_every_phase(small_head, small_moved_
         ("[finetune]\nstpes = 3", "stpes"),
         ("[finetune]\npatch = [30, 8, 8]", "multiples of 8"),
         ("[finetune]\nreal = 2", "between 0 and 1"),
+        ("[finish]\nstakes = 0.5", "stakes must be at least 1"),
         ("[finetuning]\nsteps = 3", "finetuning"),
     ],
 )

@@ -20,6 +20,8 @@ WARM_UP = 30
 SLIGHT = 0.05
 # Deepening a lesion costs this share of what fading it does.
 DEEPENING = 0.08
+# Lesions fade most under heavy damage. Past this error their charge grows with its square, up to `stakes`.
+HEAVY = 0.04
 
 
 def squared_error(image: Tensor, batch: Batch) -> Tensor:
@@ -79,8 +81,9 @@ def loss(prediction: Tensor, batch: Batch, phase: Phase) -> Tensor:
     else:
         error = -gain(prediction, batch, phase.spots) / 4
     lost = functional.leaky_relu(fading(prediction, batch), DEEPENING**0.5)
-    harm = 2 * functional.huber_loss(lost, torch.zeros_like(lost), reduction="sum", delta=0.4) / len(lost)
-    return error + phase.lesions * harm
+    harm = 2 * functional.huber_loss(lost, torch.zeros_like(lost), reduction="none", delta=0.4).sum(dim=1)
+    stakes = (squared_error(batch.moved, batch) / HEAVY**2).clamp(1, phase.stakes)
+    return error + phase.lesions * (stakes * harm).mean()
 
 
 def make_optimiser(parameters: Iterable[nn.Parameter], phase: Phase) -> torch.optim.Optimizer:

@@ -26,8 +26,8 @@ class Phase:
     or ``gain``: each patch's change of PSNR, so that severe motion does not drown mild. A share ``spots`` of
     the gain is that in features of a lesion's size.
     A share ``grain`` of the simulations starts from heads that were not denoised. ``lesions`` is the weight
-    in the loss of each painted lesion's change of contrast. With ``minutes``, the phase lasts that long, in
-    however many steps.
+    in the loss of each painted lesion's change of contrast, and up to ``stakes`` times that under heavy
+    damage. With ``minutes``, the phase lasts that long, in however many steps.
     """
 
     steps: int
@@ -51,6 +51,7 @@ class Phase:
     validate_every: int = 500
     seed: int = 0
     minutes: float = 0.0
+    stakes: float = 1.0
 
     def __post_init__(self) -> None:
         counts = [self.steps, self.batch, self.reuse, self.pool, self.validate_every, *self.patch]
@@ -69,6 +70,8 @@ class Phase:
             self.learning_rate > 0 and all(0 <= each < math.inf for each in (self.minutes, self.lesions))
         ):
             raise ValueError("learning_rate must be above 0, and minutes and lesions at least 0")
+        if not self.stakes >= 1:
+            raise ValueError("stakes must be at least 1")
 
 
 @dataclass(frozen=True)
