@@ -140,7 +140,7 @@ def test_the_shipped_model_is_small_and_made_by_its_recipe(shipped):
     for name in ("pretrain", "finetune"):
         phase = recipe.phases[name]
         assert voxels[name] == pytest.approx(phase.steps * phase.batch * np.prod(phase.patch), rel=1e-3)
-    for key in ("steps", "batch", "learning_rate", "real", "varied", "spots", "lesions", "seed"):
+    for key in ("steps", "batch", "learning_rate", "real", "varied", "spots", "lesions", "stakes", "seed"):
         assert shipped.history[-1][key] == getattr(recipe.phases["finish"], key)
 
 

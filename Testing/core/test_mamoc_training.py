@@ -17,6 +17,7 @@ from mrmotion.mamoc.network import Mamoc
 from mrmotion.scans.head import examine
 from mrmotion.training import loop, objective, simulated_pairs
 from mrmotion.training.anatomy import Anatomy
+from mrmotion.training.lesions import random_lesions
 from mrmotion.training.pair import Pair
 from mrmotion.training.patches import layered, random_batch, source
 from mrmotion.training.processes import Process
@@ -73,8 +74,9 @@ def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
     phase = replace(PHASE, steps=2)
     whole = train(rippled, tmp_path, phase).network
     state = torch.load(tmp_path / "checkpoint.pt")
-    older, removed = re.subn(r"'(lesions|stakes|spots|varied|pose_terms|sensing)': [^,]+, ", "", state["run"])
-    assert removed == 6
+    keys = "lesions|stakes|diverse|spots|varied|pose_terms|sensing"
+    older, removed = re.subn(rf"'({keys})': [^,]+, ", "", state["run"])
+    assert removed == 7
     torch.save(state | {"run": older}, tmp_path / "checkpoint.pt")
     assert all(map(torch.equal, whole.parameters(), train(rippled, tmp_path, phase).network.parameters()))
     with pytest.raises(MRMotionError, match="another recipe"):
@@ -141,6 +143,17 @@ def test_fading_a_lesion_costs_more_in_heavy_damage_up_to_a_limit(rippled):
     shares = [charge(damage, stakes=4) / charge(0.01) for damage in (0.03, 0.06, 0.08, 0.2)]
     assert shares == pytest.approx([1, 2.25, 4, 4], rel=0.02)
     assert charge(0.2) == pytest.approx(charge(0.01), rel=0.02)
+
+
+@pytest.mark.parametrize("diverse", [False, True])
+def test_only_diverse_lesions_lie_in_grey_matter_and_none_outside_the_tissues(diverse):
+    image = np.repeat(np.array([1, 0.6, 0.2, 1], "f4"), 48)[:, None, None] * np.ones((48, 48), "f4")
+    brain, rng = np.indices(image.shape)[0] < 144, np.random.default_rng(0)
+    contrast = np.array([random_lesions(rng, image, brain, np.ones(3), diverse) for _ in range(4)]) / image
+    white, grey = contrast[:, :36], contrast[:, 60:96]
+    assert white.min() < -0.15 and white.max() > 0.15
+    assert (grey.min() < -0.15 and grey.max() > 0.6) if diverse else not grey.any()
+    assert not contrast[:, 108:].any()
 
 
 def test_an_error_of_a_lesions_size_costs_more_than_as_much_grain(rippled):
@@ -251,6 +264,16 @@ def test_a_target_is_softened_only_when_resampled_and_moved(small_head, monkeypa
     assert all(map(np.array_equal, targets(0, False), targets(softening, False)))
     plain, soft = (np.array([np.diff(each).std() for each in targets(size, True)]) for size in (0, softening))
     assert (soft <= plain).all() and (soft == plain).any() and (soft < 0.99 * plain).any()
+
+
+@pytest.mark.parametrize("real", [0, 1])
+def test_a_recipes_diverse_lesions_reach_simulated_and_varied_pairs(real, small_head, rippled):
+    examples = Examples([Anatomy(examine(small_head))], [rippled], voxel_size=2)
+    plain, diverse = (
+        Stream(examples, replace(PHASE, real=real, varied=1, diverse=each), block=2, motion=False)[0][0]
+        for each in (False, True)
+    )
+    assert not torch.equal(plain, diverse)
 
 
 def test_ruinous_motion_is_learned_from_but_its_lesions_are_not(small_head, monkeypatch):

@@ -55,10 +55,12 @@ class Anatomy:
         *,
         whole_axis: int | list[int],
         grainy: bool,
+        diverse: bool = False,
     ) -> Slab:
         """A slab round a random point of the brain, which spans the head along ``whole_axis``.
 
-        A ``grainy`` one keeps the head's own noise, and with it the finest anatomy.
+        A ``grainy`` one keeps the head's own noise, and with it the finest anatomy. ``diverse`` is for
+        `random_lesions`.
         """
         middle = self.points.mean(axis=0)
         centre = middle + 0.85 * (rng.choice(self.points) - middle) + rng.random(3)
@@ -86,7 +88,7 @@ class Anatomy:
         image = np.abs(apply_per_axis(image, weights))
         fat = np.clip(image - 0.5, 0, 1.2) * (ndimage.uniform_filter(brain.astype(np.float32), 7) < 0.01)
         image = _vary_contrast(rng, image, fat, spacing)
-        lesions = random_lesions(rng, image, brain, spacing)
+        lesions = random_lesions(rng, image, brain, spacing, diverse)
         image += lesions
         return Slab(
             image, brain, np.minimum(2 * fat, 1), lesions, spacing, (middle - centre) / steps * spacing

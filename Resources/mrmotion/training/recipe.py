@@ -27,7 +27,8 @@ class Phase:
     the gain is that in features of a lesion's size.
     A share ``grain`` of the simulations starts from heads that were not denoised. ``lesions`` is the weight
     in the loss of each painted lesion's change of contrast, and up to ``stakes`` times that under heavy
-    damage. With ``minutes``, the phase lasts that long, in however many steps.
+    damage. ``diverse`` lesions lie in both tissues. With ``minutes``, the phase lasts that long, in however
+    many steps.
     """
 
     steps: int
@@ -52,6 +53,7 @@ class Phase:
     seed: int = 0
     minutes: float = 0.0
     stakes: float = 1.0
+    diverse: bool = False
 
     def __post_init__(self) -> None:
         counts = [self.steps, self.batch, self.reuse, self.pool, self.validate_every, *self.patch]

@@ -52,9 +52,15 @@ class Stream(Dataset[tuple[Tensor, Tensor]]):
         phase, examples = self.phase, self.examples
         rng = np.random.default_rng([phase.seed, self.rank, number, 1])
         if rng.random() * self.fresh_share < phase.real * phase.varied:
-            return layered(varied_pair(rng, examples.pairs[int(rng.integers(len(examples.pairs)))]))
+            real = examples.pairs[int(rng.integers(len(examples.pairs)))]
+            return layered(varied_pair(rng, real, diverse=phase.diverse))
         pair = simulated_pair(
-            rng, examples.heads, motion=self.motion, grain=phase.grain, voxel_size=examples.voxel_size
+            rng,
+            examples.heads,
+            motion=self.motion,
+            grain=phase.grain,
+            voxel_size=examples.voxel_size,
+            diverse=phase.diverse,
         )
         return layered(pair if self.motion else Pair(pair.still, pair.still, pair.brain))
 

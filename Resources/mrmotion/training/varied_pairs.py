@@ -16,7 +16,7 @@ ZOOM = 0.13
 AMPLIFY = 2.2
 
 
-def varied_pair(rng: np.random.Generator, pair: Pair) -> Pair:
+def varied_pair(rng: np.random.Generator, pair: Pair, *, diverse: bool = False) -> Pair:
     """A new size moves the bands of damage to other planes, so that their places cannot be learned."""
     steps = np.exp(rng.uniform(-ZOOM, ZOOM) + rng.uniform(-ZOOM, ZOOM, 3) / 2)
     shape = min(int(len(pair.brain) / steps[0]), LONGEST_LINE), *rng.permutation(SIDES)
@@ -35,7 +35,7 @@ def varied_pair(rng: np.random.Generator, pair: Pair) -> Pair:
     power, spacing = np.float32(np.exp(rng.normal() * 0.2)), np.ones(3)
     bias = np.exp(np.float32(rng.uniform(0, 0.1)) * smooth_field(rng, shape, spacing))
     moved, still = (bias * each.clip(min=0) ** power for each in (moved, still))
-    lesions = random_lesions(rng, still, brain, spacing)
+    lesions = random_lesions(rng, still, brain, spacing, diverse)
     return Pair(moved + lesions, still + lesions, brain, lesions * brain)
 
 
