@@ -15,6 +15,7 @@ from mrmotion.training.anatomy import Anatomy
 from mrmotion.training.cache import digest, keep, place, stored
 from mrmotion.training.catalogue import Entry, files_of, read_entries, still_scans, warn
 from mrmotion.training.pair import Pair
+from mrmotion.training.processes import Process
 from mrmotion.training.real_pairs import real_pair
 from mrmotion.training.stream import Examples
 
@@ -51,6 +52,7 @@ def load_examples(
     with_heads: bool,
     with_pairs: bool,
     cache: Path,
+    process: Process,
 ) -> tuple[Examples, Examples]:
     """Training and validation examples, split by person. With nobody held out, the two are the same.
 
@@ -64,8 +66,9 @@ def load_examples(
 
     # Each kind has its own draw, so that a few pairs among many heads are neither all held out nor all kept.
     held = _held_out(paired, hold_out) | _held_out({entry.person for entry in heads} - paired, hold_out)
-    files = _made(cache, {entry: _head(entry) for entry in heads})
-    files |= _made(cache, {moved: _pair(moved, still, inference) for moved, still in stills.items()})
+    tasks = {entry: _head(entry) for entry in heads}
+    tasks |= {moved: _pair(moved, still, inference) for moved, still in stills.items()}
+    files = _made(cache, tasks, process)
 
     def examples(held_out: bool) -> Examples:
         chosen = [entry for entry in files if (entry.person in held) == held_out]
@@ -110,11 +113,14 @@ def _pair(moved: Entry, still: Entry, inference: Inference) -> _Task:
     return (digest(*files_of(moved), moved.aligned_still, still.path), inference, PAIR_ARRAYS), make
 
 
-def _made(cache: Path, tasks: Mapping[Entry, _Task]) -> dict[Entry, Path]:
-    files = {}
-    for entry, (key, make) in tqdm(tasks.items(), "reading", unit="scan", disable=None if tasks else True):
+def _made(cache: Path, tasks: Mapping[Entry, _Task], process: Process) -> dict[Entry, Path]:
+    """Each process begins with its own share, and then finds most of the rest made."""
+    files, entries = {}, list(tasks)
+    order = dict.fromkeys(entries[process.rank :: process.count] + entries)
+    for entry in tqdm(order, "reading", unit="scan", disable=None if tasks else True):
+        key, make = tasks[entry]
         try:
             files[entry] = keep(place(cache, key), make, compress=False)
         except MRMotionError as error:
             warn(f"Skipping {entry.name}: {error}")
-    return files
+    return {entry: files[entry] for entry in entries if entry in files}

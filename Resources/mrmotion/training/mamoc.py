@@ -59,6 +59,7 @@ def train_mamoc(
             with_heads=any(phase.real < 1 for phase in chosen.values()),
             with_pairs=any(phase.real for phase in chosen.values()),
             cache=folder / "cache",
+            process=process,
         )
         for name, phase in chosen.items():
             model = train_phase(
