@@ -2,8 +2,8 @@
 
 Usage: python Testing/benchmarks/correction.py DATA PART... [--model FILE] [--only TEXT] [--pictures FOLDER]
 
-DATA holds manifest.tsv and the scans. The parts are nods, torchio, grids, still, lesions, many, real and
-settings. The torchio part needs TorchIO. The gains on real motion come from `mrmotion evaluate correction`.
+DATA holds manifest.tsv and the scans. The parts are nods, torchio, infants, grids, still, lesions, many, real
+and settings. Part torchio needs TorchIO. Real motion's gains come from `mrmotion evaluate correction`.
 """
 
 import argparse
@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from dots import count_dots
 from manifest import unseen_paths
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
@@ -80,6 +81,18 @@ def torchio():
         image = tio.ScalarImage(tensor=torch.from_numpy(still.voxels[None].copy()), affine=still.affine)
         moved = still.with_voxels(tio.RandomMotion()(image).numpy()[0].clip(min=0))
         row(f"{name} torchio", moved, still)
+
+
+def infants():
+    """Adults' heads with the cortex made nearly as bright as white matter, and stripped after the motion."""
+    for seed, (name, scan) in enumerate(unseen("heads/"), start=300):
+        head = examine(scan)
+        level = scan.voxels / head.white_matter
+        flat = np.interp(level, [0, 0.25, 0.5, 1, 3], [0, 0.35, 0.85, 1, 2])
+        still = scan.with_voxels(np.where(ndimage.binary_dilation(head.mask), flat, level).astype("f4"))
+        moved = simulate(still, seed=seed, severity=2.0, noise=0.02)
+        still, moved = (each.with_voxels(each.voxels * head.mask) for each in (still, moved))
+        new_spots(name, still, moved, row(f"{name} as an infant", moved, still))
 
 
 def grids():
@@ -156,6 +169,7 @@ def new_spots(name, still, moved, result):
     )
     left = ndimage.label((after > 1) & (true < 0.5))[1]
     print(f"{name}: {false} false spots when moved, {left} when corrected, of which {made} new", flush=True)
+    print(f"{name}: false dots moved, corrected and new:", count_dots(still, moved, result.corrected, head))
 
 
 def lesion_labels(rng, head, most=24):
@@ -256,5 +270,6 @@ def settings():
     gain("left-right steps without undoing poses", model=model)
 
 
+PARTS = nods, torchio, infants, grids, still, lesions, many, real, settings
 for part in args.parts:
-    {each.__name__: each for each in (nods, torchio, grids, still, lesions, many, real, settings)}[part]()
+    {each.__name__: each for each in PARTS}[part]()
