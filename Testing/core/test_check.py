@@ -245,3 +245,16 @@ def test_real_nods_are_caught_and_their_direction_found(shared_data, person):
         assert result.p_motion > at_rest.p_motion
         assert result.dhogm.score_3d > at_rest.dhogm.score_3d
         assert degrees_between(result.encoding.direction, direction) < 2.5
+
+
+@pytest.mark.parametrize(("wave", "period"), [((0.05, 0.17, 0.1), 5), ((0.3, -0.2, 0.3), 2)])
+def test_a_spike_in_k_space_is_named_as_the_scanners_fault(still, moved, wave, period):
+    head = still.head
+
+    def striped(voxels):
+        phase = np.tensordot(wave * head.scan.spacing, np.indices(voxels.shape), 1)
+        return np.abs(voxels + 0.04 * head.white_matter * np.exp(2j * np.pi * phase))
+
+    first = check_head(changed(head, striped)).reasons[0]
+    assert f"about {period} mm apart" in first and "scanner, not motion" in first
+    assert "spike" not in " ".join(still.reasons + moved.reasons)

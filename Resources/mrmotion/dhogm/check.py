@@ -9,6 +9,7 @@ from mrmotion.dhogm.model import ModelLike, load_model
 from mrmotion.dhogm.regions import score_regions
 from mrmotion.dhogm.result import Check
 from mrmotion.dhogm.wording import ADVICE, give_reasons
+from mrmotion.measures.stripes import stripe_period
 from mrmotion.scans.head import Head, examine
 from mrmotion.scans.io import ScanLike
 from mrmotion.scans.mark import NO_PROOF
@@ -42,6 +43,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
     features = pending.result()
     published = model.published.decide(features)
     encoding, noise = evidence.encoding, evidence.noise
+    stripes = stripe_period(evidence.ripple)
     confidence = max(p_motion, 1 - p_motion)
     readout = evidence.readout if model.judge.sees_spokes(evidence.values) else None
     return Check(
@@ -52,7 +54,7 @@ def check_head(head: Head, *, model: ModelLike = None) -> Check:
         expected_psnr=psnr,
         noise=noise,
         advice=NO_PROOF if head.is_corrected else ADVICE[grade],
-        reasons=give_reasons(grade, confidence, encoding, readout, regions, noise, published),
+        reasons=give_reasons(grade, confidence, encoding, readout, regions, noise, stripes, published),
         regions=regions,
         encoding=encoding,
         dhogm=published,

@@ -21,9 +21,13 @@ def give_reasons(
     readout: int | None,
     regions: tuple[Region, ...],
     noise: float,
+    stripes: float | None,
     dhogm: Published,
 ) -> tuple[str, ...]:
-    """``readout`` is given if the damage lies in wedges of k-space about that axis, and not in planes."""
+    """``readout`` is given if the damage lies in wedges of k-space about that axis, and not in planes.
+
+    ``stripes`` is the period in mm of those of a spike.
+    """
     bands = encoding.profile.bands
     if grade == "none" and bands and encoding.found:
         reasons = [f"A faint ripple runs {encoding.name}, too weak to count as motion."]
@@ -46,6 +50,12 @@ def give_reasons(
         reasons = [
             f"Edges are smeared or doubled, most likely {encoding.name}, as with slow or continuous movement."
         ]
+    if stripes:
+        spike = (
+            f"Straight stripes about {stripes:.0f} mm apart cross the brain, as from a spike in k-space. "
+            "That is a fault of the scanner, not motion."
+        )
+        reasons = [spike] if grade == "none" else [f"{spike} It alone can cause this verdict.", *reasons]
     if grade == "severe":
         reasons.append("The damage is heavy enough to hide small lesions and blur the grey-white boundary.")
     if grade != "none" and regions:
