@@ -15,7 +15,7 @@ from mrmotion.mamoc.config import Inference, NetworkConfig
 from mrmotion.mamoc.model_file import Model, load_model, save_model
 from mrmotion.mamoc.network import Mamoc
 from mrmotion.scans.head import examine
-from mrmotion.training import corpus, loop, objective, simulated_pairs, stream
+from mrmotion.training import corpus, loop, objective, simulated_pairs
 from mrmotion.training.anatomy import Anatomy
 from mrmotion.training.lesions import random_lesions
 from mrmotion.training.pair import Pair
@@ -74,9 +74,9 @@ def test_a_run_saved_before_a_recipe_key_existed_goes_on(rippled, tmp_path):
     phase = replace(PHASE, steps=2)
     whole = train(rippled, tmp_path, phase).network
     state = torch.load(tmp_path / "checkpoint.pt")
-    keys = "lesions|stakes|diverse|patients|spots|varied|pose_terms|sensing"
+    keys = "lesions|stakes|diverse|spots|varied|pose_terms|sensing"
     older, removed = re.subn(rf"'({keys})': [^,]+, ", "", state["run"])
-    assert removed == 8
+    assert removed == 7
     torch.save(state | {"run": older}, tmp_path / "checkpoint.pt")
     assert all(map(torch.equal, whole.parameters(), train(rippled, tmp_path, phase).network.parameters()))
     with pytest.raises(MRMotionError, match="another recipe"):
@@ -213,6 +213,14 @@ def test_w_g2l_art_is_the_papers_network_without_masks_gate_or_real_pairs():
     assert [(phase.masked, phase.real) for phase in baseline.phases.values()] == [(0, 0)]
 
 
+def test_processes_begin_with_their_own_scans_and_end_with_the_same_list(tmp_path):
+    made = []
+    tasks = {name: (name, lambda name=name: made.append(name) or {}) for name in "abcde"}
+    second, first = (corpus._made(tmp_path, tasks, Process(torch.device("cpu"), rank, 2)) for rank in (1, 0))
+    assert made == list("bdace")
+    assert list(second.items()) == list(first.items()) and list(first) == list("abcde")
+
+
 def test_two_processes_take_a_table_through_every_phase(small_head, small_moved_head, tmp_path):
     save_scan(small_head, tmp_path / "still.nii")
     save_scan(small_moved_head, tmp_path / "moved.nii")
@@ -271,38 +279,9 @@ def test_a_recipes_diverse_lesions_reach_simulated_and_varied_pairs(real, small_
     examples = Examples([Anatomy(examine(small_head))], [rippled], voxel_size=2)
     plain, diverse = (
         Stream(examples, replace(PHASE, real=real, varied=1, diverse=each), block=2, motion=False)[0][0]
-        for each in (1e-9, 1)
+        for each in (False, True)
     )
     assert not torch.equal(plain, diverse)
-
-
-def test_a_recipes_share_of_slabs_are_patients(rippled, monkeypatch):
-    asked = []
-    monkeypatch.setattr(stream, "simulated_pair", lambda *_, **options: asked.append(options) or rippled)
-    pairs = Stream(Examples([]), replace(PHASE, real=0, patients=0.7, diverse=0.2), block=2, motion=True)
-    list(map(pairs.__getitem__, range(200)))
-    shares = [np.mean([options[name] for options in asked]) for name in ("patient", "diverse")]
-    assert shares == pytest.approx([0.7, 0.2], abs=0.08)
-
-
-def test_some_patients_have_an_infants_faint_contrast(small_head):
-    head = Anatomy(examine(small_head))
-
-    def contrast(seed, patient):
-        rng, shape = np.random.default_rng(seed), np.full(3, 32)
-        slab = head.slab(rng, shape, np.full(3, 2.0), whole_axis=[0, 1, 2], grainy=False, patient=patient)
-        return np.subtract(*np.percentile(slab.image[slab.brain], [80, 30]))
-
-    ratios = np.array([contrast(seed, True) / contrast(seed, False) for seed in range(20)])
-    assert 0.1 < np.mean(ratios < 0.6) < 0.6
-
-
-def test_processes_begin_with_their_own_scans_and_end_with_the_same_list(tmp_path):
-    made = []
-    tasks = {name: (name, lambda name=name: made.append(name) or {}) for name in "abcde"}
-    second, first = (corpus._made(tmp_path, tasks, Process(torch.device("cpu"), rank, 2)) for rank in (1, 0))
-    assert made == list("bdace")
-    assert list(second.items()) == list(first.items()) and list(first) == list("abcde")
 
 
 def test_ruinous_motion_is_learned_from_but_its_lesions_are_not(small_head, monkeypatch):

@@ -11,10 +11,7 @@ from mrmotion.measures.noise import grain
 from mrmotion.scans.geometry import apply_per_axis, bounding_box
 from mrmotion.scans.head import Head
 from mrmotion.simulation.fields import smooth_field
-from mrmotion.training.disease import infant, sicken
 from mrmotion.training.lesions import random_lesions
-
-INFANT_SHARE = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +56,11 @@ class Anatomy:
         whole_axis: int | list[int],
         grainy: bool,
         diverse: bool = False,
-        patient: bool = False,
     ) -> Slab:
         """A slab round a random point of the brain, which spans the head along ``whole_axis``.
 
         A ``grainy`` one keeps the head's own noise, and with it the finest anatomy. ``diverse`` is for
-        `random_lesions`. A ``patient`` is made an infant, or is given disease.
+        `random_lesions`.
         """
         middle = self.points.mean(axis=0)
         centre = middle + 0.85 * (rng.choice(self.points) - middle) + rng.random(3)
@@ -91,8 +87,6 @@ class Anatomy:
         )
         image = np.abs(apply_per_axis(image, weights))
         fat = np.clip(image - 0.5, 0, 1.2) * (ndimage.uniform_filter(brain.astype(np.float32), 7) < 0.01)
-        if patient:
-            image = infant(rng, image) if rng.random() < INFANT_SHARE else sicken(rng, image, brain)
         image = _vary_contrast(rng, image, fat, spacing)
         lesions = random_lesions(rng, image, brain, spacing, diverse)
         image += lesions

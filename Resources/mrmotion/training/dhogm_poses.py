@@ -15,8 +15,8 @@ from mrmotion.measures.ripple import erode
 from mrmotion.scans.geometry import apply_per_axis
 from mrmotion.simulation.trajectory import NOD_SPREAD, SHIFT_SPREAD
 from mrmotion.training.anatomy import Anatomy, Slab
+from mrmotion.training.dhogm_disease import sicken
 from mrmotion.training.dhogm_scanners import random_filter
-from mrmotion.training.disease import sicken
 
 # The poses lie along one curve through the still pose, at about these many degrees or millimetres.
 STOPS = np.array([-6.5, -3.5, -1.8, -0.7, 0, 0.7, 1.8, 3.5, 6.5])

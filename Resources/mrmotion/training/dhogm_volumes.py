@@ -16,10 +16,10 @@ from mrmotion.scans.head import Head
 from mrmotion.simulation.acquisition import unit_phasor
 from mrmotion.simulation.fields import smooth_field, unfolded_noise
 from mrmotion.training.anatomy import Anatomy, random_anatomy
+from mrmotion.training.dhogm_disease import sicken
 from mrmotion.training.dhogm_poses import STOPS, Poses, posed, random_curve, sharpened
 from mrmotion.training.dhogm_scanners import random_filter
 from mrmotion.training.dhogm_strips import moved_spectrum, random_track, slice_error
-from mrmotion.training.disease import sicken
 
 # The brain and its scalp from right to left, back to front and foot to head, in mm.
 EXTENT = np.array([160, 208, 160])

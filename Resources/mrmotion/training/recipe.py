@@ -27,8 +27,8 @@ class Phase:
     the gain is that in features of a lesion's size.
     A share ``grain`` of the simulations starts from heads that were not denoised. ``lesions`` is the weight
     in the loss of each painted lesion's change of contrast, and up to ``stakes`` times that under heavy
-    damage. A share ``diverse`` of the slabs has lesions in both tissues, and a share ``patients`` is made an
-    infant's or given disease. With ``minutes``, the phase lasts that long, in however many steps.
+    damage. ``diverse`` lesions lie in both tissues. With ``minutes``, the phase lasts that long, in however
+    many steps.
     """
 
     steps: int
@@ -53,8 +53,7 @@ class Phase:
     seed: int = 0
     minutes: float = 0.0
     stakes: float = 1.0
-    diverse: float = 0.0
-    patients: float = 0.0
+    diverse: bool = False
 
     def __post_init__(self) -> None:
         counts = [self.steps, self.batch, self.reuse, self.pool, self.validate_every, *self.patch]
@@ -62,10 +61,11 @@ class Phase:
             raise ValueError(
                 "steps, batch, reuse, pool, validate_every and the three sides of patch are counts above 0"
             )
-        names = ["masked", "real", "varied", "grain", "spots", "diverse", "patients", "decay"]
-        shares = [*(getattr(self, name) for name in names), *self.keep]
+        shares = [self.masked, self.real, self.varied, self.grain, self.spots, self.decay, *self.keep]
         if len(self.keep) != 2 or not all(0 <= share <= 1 for share in shares):
-            raise ValueError(f"{', '.join(names)} and the two ends of keep lie between 0 and 1")
+            raise ValueError(
+                "masked, real, varied, grain, spots, decay and the two ends of keep lie between 0 and 1"
+            )
         if self.optimiser not in ("soap", "lion", "adamw") or self.loss not in ("gain", "l2"):
             raise ValueError("optimiser is soap, lion or adamw, and loss is gain or l2")
         if not (

@@ -44,12 +44,11 @@ def simulated_pair(
     grain: float = 0,
     voxel_size: float = 0,
     diverse: bool = False,
-    patient: bool = False,
 ) -> Pair:
     """A slab that spans the phase-encode axis, imaged once moving and once still.
 
     With probability ``grain`` the head keeps its own noise, in the target too, and gets less added.
-    Without a ``voxel_size``, one is drawn. ``diverse`` and ``patient`` are for `Anatomy.slab`.
+    Without a ``voxel_size``, one is drawn. ``diverse`` is for `random_lesions`.
     """
     grainy = grain > 0 and rng.random() < grain
     axes = AXES[int(rng.choice(3, p=AXIS_SHARES))]
@@ -58,7 +57,7 @@ def simulated_pair(
     length = min(256, 16 * round(rng.uniform(215, 256) / spacing / 16))
     shape[list(axes)] = length, *rng.permutation([THICKNESS, BREADTH])
     slab = heads[int(rng.integers(len(heads)))].slab(
-        rng, shape, np.full(3, spacing), whole_axis=axes[0], grainy=grainy, diverse=diverse, patient=patient
+        rng, shape, np.full(3, spacing), whole_axis=axes[0], grainy=grainy, diverse=diverse
     )
 
     # A slab's cut faces are not anatomy, and must not ring.
@@ -74,9 +73,7 @@ def simulated_pair(
         np.ascontiguousarray(each.transpose(axes)[inner]) for each in (moved, still, slab.brain, slab.lesions)
     )
     if brain.mean() < 0.1:
-        return simulated_pair(
-            rng, heads, motion=motion, grain=grain, voxel_size=voxel_size, diverse=diverse, patient=patient
-        )
+        return simulated_pair(rng, heads, motion=motion, grain=grain, voxel_size=voxel_size, diverse=diverse)
     strength = rng.uniform(0.01, 0.6) if grainy else 1
     noisy = _with_noise(rng, moved, still, brain, slab.spacing, strength=strength)
     moved, still = _as_saved(rng, *noisy, brain, lesions)

@@ -51,18 +51,16 @@ class Stream(Dataset[tuple[Tensor, Tensor]]):
     def __getitem__(self, number: int) -> tuple[Tensor, Tensor]:
         phase, examples = self.phase, self.examples
         rng = np.random.default_rng([phase.seed, self.rank, number, 1])
-        diverse, patient = (share > 0 and rng.random() < share for share in (phase.diverse, phase.patients))
         if rng.random() * self.fresh_share < phase.real * phase.varied:
             real = examples.pairs[int(rng.integers(len(examples.pairs)))]
-            return layered(varied_pair(rng, real, diverse=diverse))
+            return layered(varied_pair(rng, real, diverse=phase.diverse))
         pair = simulated_pair(
             rng,
             examples.heads,
             motion=self.motion,
             grain=phase.grain,
             voxel_size=examples.voxel_size,
-            diverse=diverse,
-            patient=patient,
+            diverse=phase.diverse,
         )
         return layered(pair if self.motion else Pair(pair.still, pair.still, pair.brain))
 

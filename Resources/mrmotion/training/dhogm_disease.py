@@ -1,4 +1,4 @@
-"""Age and disease, painted into a healthy slab, so that no network takes them for motion."""
+"""Age and disease, painted into a healthy slab, so that the filters do not take them for motion."""
 
 import numpy as np
 from scipy import ndimage
@@ -12,12 +12,6 @@ def sicken(rng: np.random.Generator, image: np.ndarray, brain: np.ndarray) -> np
         if rng.random() < chance:
             image = np.where(brain, change(rng, image), image)
     return image
-
-
-def infant(rng: np.random.Generator, image: np.ndarray) -> np.ndarray:
-    """Before its myelin has formed, white matter is little brighter than the cortex, and sulci are faint."""
-    grey = rng.uniform(0.72, 1.02)
-    return np.interp(image, [0, rng.uniform(0.45, 0.62), 1, 1000], [0, grey, 1, 1000]).astype(np.float32)
 
 
 def _patches(rng: np.random.Generator, shape: tuple[int, ...], size: float) -> np.ndarray:
