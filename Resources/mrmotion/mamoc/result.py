@@ -15,8 +15,8 @@ MESSAGES: dict[Status, str] = {
     "corrected": "Motion artifacts were reduced. Read the corrected scan beside the original.",
     "already_fine": "No motion was found, so the scan was left as it is.",
     "too_damaged": (
-        "The motion is severe. The artifacts were reduced, but small lesions and other detail may be lost: "
-        "do not rely on the corrected scan, and repeat the acquisition if you can."
+        "The motion is severe. The artifacts were reduced, but small lesions may be lost, and false ones may "
+        "appear: do not rely on the corrected scan, and repeat the acquisition if you can."
     ),
 }
 # A result says so when less than this share of the repair was applied.
