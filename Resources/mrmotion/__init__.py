@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mrmotion.scans.io import load_scan, save_scan
     from mrmotion.scans.mask import brain_mask
 
-__version__ = "0.1.7"
+__version__ = "0.1.8"
 __all__ = ["MRMotionError", "Scan", "brain_mask", "check", "correct", "load_scan", "save_scan"]
 
 # Imported on first use, so that checking never loads torch and `--help` loads nothing.

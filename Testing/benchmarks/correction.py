@@ -2,23 +2,26 @@
 
 Usage: python Testing/benchmarks/correction.py DATA PART... [--model FILE] [--only TEXT] [--pictures FOLDER]
 
-DATA holds manifest.tsv and the scans. The parts are nods, torchio, infants, grids, still, lesions, many, real
-and settings. Part torchio needs TorchIO. Real motion's gains come from `mrmotion evaluate correction`.
+DATA holds manifest.tsv and the scans. The parts are nods, torchio, infants, grids, still, lesions, many,
+ruins, real and settings. Part torchio needs TorchIO. Real motion's gains come from
+`mrmotion evaluate correction`.
 """
 
 import argparse
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import torch
-from dots import count_dots
+from dots import count_blobs, count_dots
 from manifest import unseen_paths
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from scipy.stats import spearmanr
 
 import mrmotion
+from mrmotion.mamoc.correct import BEYOND_REPAIR
 from mrmotion.mamoc.model_file import load_model
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.report.pictures import comparison_picture
@@ -44,8 +47,8 @@ def unseen(folder):
             yield path.name.split(".")[0], crop(head.scan, bounding_box(head.mask, (18, 30, 18)))
 
 
-def row(name, moved, still):
-    result = mrmotion.correct(moved, model=args.model)
+def row(name, moved, still, model=args.model):
+    result = mrmotion.correct(moved, model=model)
     head = result.check.head
     reference = reference_for(head, still, align=False)
     before = reference.psnr(moved.voxels)
@@ -80,7 +83,7 @@ def torchio():
         torch.manual_seed(seed)
         image = tio.ScalarImage(tensor=torch.from_numpy(still.voxels[None].copy()), affine=still.affine)
         moved = still.with_voxels(tio.RandomMotion()(image).numpy()[0].clip(min=0))
-        row(f"{name} torchio", moved, still)
+        new_spots(name, still, moved, row(f"{name} torchio", moved, still))
 
 
 def infants():
@@ -169,7 +172,10 @@ def new_spots(name, still, moved, result):
     )
     left = ndimage.label((after > 1) & (true < 0.5))[1]
     print(f"{name}: {false} false spots when moved, {left} when corrected, of which {made} new", flush=True)
-    print(f"{name}: false dots moved, corrected and new:", count_dots(still, moved, result.corrected, head))
+    images = np.array([scan.voxels / head.white_matter for scan in (still, moved, result.corrected)])
+    inside = ndimage.binary_erosion(head.mask, iterations=4)
+    counts = {"dots": count_dots(images, inside), "blobs": count_blobs(images, inside)}
+    print(f"{name}: false when moved, when corrected, and new:", counts, flush=True)
 
 
 def lesion_labels(rng, head, most=24):
@@ -235,6 +241,26 @@ def many():
         summarise(group, shares)
 
 
+def ruins():
+    """What the limits on new spots give and cost, under nods too deep to repair."""
+    rng, model, found = np.random.default_rng(2), load_model(args.model), {}
+    models = {
+        "limited": model,
+        "free": replace(model, inference=replace(model.inference, forbid_spots=False)),
+    }
+    for seed, (name, scan) in enumerate(unseen("heads/"), start=400):
+        labels = lesion_labels(rng, examine(scan), most=None)
+        painted = darkened(scan, labels)
+        draws = (simulate(painted, seed=seed + 10 * draw, severity=4.0) for draw in count())
+        moved = next(each for each in draws if mrmotion.check(each).expected_psnr < BEYOND_REPAIR)
+        for kind, model in models.items():
+            result = row(f"{name} {kind}", moved, painted, model)
+            new_spots(name, painted, moved, result)
+            found.setdefault(kind, []).extend(contrast_kept(name, labels, painted, moved, result.corrected))
+    for kind, shares in found.items():
+        summarise(kind, shares)
+
+
 def settings():
     name, scan = next(unseen("heads/trio"))
     moved = simulate(scan, seed=0, severity=3.0)
@@ -270,6 +296,6 @@ def settings():
     gain("left-right steps without undoing poses", model=model)
 
 
-PARTS = nods, torchio, infants, grids, still, lesions, many, real, settings
+PARTS = nods, torchio, infants, grids, still, lesions, many, ruins, real, settings
 for part in args.parts:
     {each.__name__: each for each in PARTS}[part]()

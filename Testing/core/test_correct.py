@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import ndimage
 
 import mrmotion
 from dicom_series import write_series
@@ -14,6 +15,7 @@ from mrmotion import MRMotionError, Scan
 from mrmotion.cli import main
 from mrmotion.mamoc.model_file import load_model
 from mrmotion.mamoc.strength import strength
+from mrmotion.measures.dots import BRIGHT, Dots
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.scans.dicom_export import export_dicom
 from mrmotion.scans.geometry import resample, to_ras
@@ -97,6 +99,28 @@ def test_a_ruinous_drift_is_called_so_and_still_gains(small_head):
     psnr = reference_for(result.check.head, small_head).psnr
     assert result.status == "too_damaged"
     assert psnr(result.corrected.voxels) > psnr(moved.voxels) + 0.3
+
+
+def test_no_dot_is_drawn_from_nothing_in_a_scan_too_damaged_to_trust(
+    small_moved_head, correction, monkeypatch
+):
+    def dotting(image, *_):
+        dotted = image.clone()
+        dotted[:, ::12, ::12, ::12] += 1.2
+        return dotted
+
+    model, check, counts = load_model(), correction.check, []
+    monkeypatch.setattr(model.network, "forward", dotting)
+    inside = ndimage.binary_erosion(check.head.mask, iterations=4)
+    shown = Dots(small_moved_head.voxels / check.head.white_matter)
+    for psnr in (30, 20):
+        monkeypatch.setattr(
+            "mrmotion.mamoc.correct.check_head", lambda _, p=psnr: replace(check, expected_psnr=p)
+        )
+        result = mrmotion.correct(small_moved_head, model=model, always=True)
+        places = Dots(result.corrected.voxels / check.head.white_matter).find(inside, 0.06)[BRIGHT]
+        counts.append(sum(shown.highest_near(places, BRIGHT) < 0.03))
+    assert result.status == "too_damaged" and counts[0] > 10 and counts[1] == 0
 
 
 def test_a_false_alarm_does_little_and_says_so(small_head, monkeypatch):

@@ -24,8 +24,10 @@ from mrmotion.mamoc.model_file import Model, load_model, save_model
 from mrmotion.mamoc.network import Mamoc
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import SHIPPED_MODEL
-from mrmotion.mamoc.spots import sparing_spots, without_new_spots
+from mrmotion.mamoc.spots import sparing_spots, without_new_dots, without_new_spots
 from mrmotion.mamoc.tokens import fold, fold_images, unfold, unfold_images
+from mrmotion.measures.dots import Dots
+from mrmotion.scans.geometry import smooth
 from mrmotion.scans.head import Head
 from mrmotion.training.recipe import load_recipe
 
@@ -252,6 +254,33 @@ def test_a_spot_may_be_restored_but_not_drawn_from_nothing(sign):
 
     assert drawn(0) * 0.2 < 0.15  # fainter than the faintest lesion that counts
     assert drawn(0.6) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_a_dot_may_be_deepened_but_not_cut_from_a_ripple(sign):
+    y, x, z = np.indices((40, 28, 28)) - 14
+    dot, ripple = (sign * 0.15 * each.astype("f4") for each in (y**2 + x**2 + z**2 <= 2.6, np.cos(y)))
+    grey, brain = np.full(dot.shape, 0.6, "f4"), np.ones(dot.shape, bool)
+
+    deepening = 0.4 * dot
+    assert np.array_equal(without_new_dots(grey + 0.6 * dot, deepening, brain), deepening)
+
+    change = without_new_dots(grey + ripple, dot - ripple, brain)
+    centre = np.flatnonzero((y == 0) & (x == 0) & (z == 0))
+    free, limited = (Dots(each).highest_near(centre, sign) for each in (grey + dot, grey + ripple + change))
+    assert limited < 0.045 < 0.06 < free
+    assert np.array_equal(change[y > 8], -ripple[y > 8])
+
+
+@given(st.integers(0, 99))
+def test_limiting_dots_only_leads_back_to_the_scan_whichever_way_it_lies(seed):
+    rng = np.random.default_rng(seed)
+    image, change = (smooth(rng.normal(0, size, (30, 26, 22)).astype("f4"), 1.0) for size in (0.3, 0.9))
+    brain = rng.random(image.shape) < 0.9
+    limited = without_new_dots(1 + image, change, brain)
+    assert 0 <= (limited / change).min() < 0.9 and (limited / change).max() <= 1
+    turned = without_new_dots(*(each[::-1].T for each in (1 - image, -change, brain)))
+    np.testing.assert_allclose(-turned.T[::-1], limited, atol=1e-4)
 
 
 @given(st.integers(0, 99))

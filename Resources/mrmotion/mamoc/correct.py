@@ -21,7 +21,7 @@ from mrmotion.mamoc.model_file import Model, load_model
 from mrmotion.mamoc.poses.rejoin import rejoin
 from mrmotion.mamoc.prediction import predict
 from mrmotion.mamoc.result import Correction, Status
-from mrmotion.mamoc.spots import sparing_spots, without_new_spots
+from mrmotion.mamoc.spots import sparing_spots, without_new_dots, without_new_spots
 from mrmotion.mamoc.strength import strength
 from mrmotion.measures.noise import grain
 from mrmotion.scans.files import PathLike
@@ -81,8 +81,7 @@ def correct(
         status, change, applied = "already_fine", np.zeros_like(head.scan.voxels), 0.0
         spread = np.zeros_like(change) if uncertainty else None
     else:
-        arguments = (head, check.encoding.direction, loaded, None if always else check)
-        run = partial(repair, *arguments, uncertainty=uncertainty, progress=report)
+        run = partial(repair, head, check, loaded, always=always, uncertainty=uncertainty, progress=report)
         try:
             change, spread, applied = run(device=place)
         except torch.cuda.OutOfMemoryError:
@@ -111,19 +110,19 @@ def correct(
 @one_thread()
 def repair(
     head: Head,
-    direction: tuple[float, float, float],
+    check: Check,
     model: Model,
-    check: Check | None,
     *,
     device: torch.device,
+    always: bool = False,
     uncertainty: bool = False,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, np.ndarray | None, float]:
-    """The model's change, as far as the ``check`` warrants it, or all of it without one.
+    """The model's change, as far as the ``check`` warrants it or, with ``always``, all of it.
 
     Gives the change and its spread, in RAS order, and the share of the whole repair that it is.
     """
-    network, original = model.network.to(device), head.scan.voxels
+    network, original, direction = model.network.to(device), head.scan.voxels, check.encoding.direction
     frame = model.preprocessing.frame(head, direction, model.inference, multiple=network.config.multiple)
     acquired, rejoined = network_input(head, frame, model.inference)
     image, brain = (to_tensor(array).to(device) for array in (rejoined, frame.brain))
@@ -156,9 +155,11 @@ def repair(
     if model.inference.forbid_spots:
         change = without_new_spots(rejoined, change, frame.brain, spacing)
     change += rejoined - acquired
+    if model.inference.forbid_spots and check.expected_psnr < BEYOND_REPAIR:
+        change = without_new_dots(acquired, change, frame.brain)
     size = float(np.sqrt(np.mean(change[frame.brain] ** 2)))
     noise = grain(acquired, frame.brain, max(1 / spacing, NARROWEST))
-    applied = strength(check.p_motion, check.p_planes, size, noise) if check else 1.0
+    applied = 1.0 if always else strength(check.p_motion, check.p_planes, size, noise)
     change *= head.white_matter * applied
     # What defacing or stripping has set to zero stays so.
     kept = original != 0
