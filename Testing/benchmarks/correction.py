@@ -21,7 +21,7 @@ from scipy.spatial.transform import Rotation
 from scipy.stats import spearmanr
 
 import mrmotion
-from mrmotion.mamoc.correct import BEYOND_REPAIR
+from mrmotion.mamoc.correct import too_damaged
 from mrmotion.mamoc.model_file import load_model
 from mrmotion.measures.fidelity import Reference, reference_for
 from mrmotion.report.pictures import comparison_picture
@@ -252,7 +252,7 @@ def ruins():
         labels = lesion_labels(rng, examine(scan), most=None)
         painted = darkened(scan, labels)
         draws = (simulate(painted, seed=seed + 10 * draw, severity=4.0) for draw in count())
-        moved = next(each for each in draws if mrmotion.check(each).expected_psnr < BEYOND_REPAIR)
+        moved = next(each for each in draws if too_damaged(mrmotion.check(each)))
         for kind, model in models.items():
             result = row(f"{name} {kind}", moved, painted, model)
             new_spots(name, painted, moved, result)

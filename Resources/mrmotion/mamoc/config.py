@@ -54,8 +54,9 @@ class Inference:
     are brought to first; with 0 they keep their own. With ``untilt``, the phase-encode direction is found
     and laid along the network's first axis; without, that axis runs back to front. With ``rejoin``, lasting
     changes of pose are undone before the network runs. With ``spare_spots``, it may not fade small
-    dark spots in white matter, and with ``forbid_spots`` its new ones stay faint. With ``forbid_shifts``,
-    neither it nor the undoing of poses may shift or turn the brain as a whole.
+    dark spots in white matter, and with ``forbid_spots`` its new ones stay faint, as do new dots in any
+    tissue of a scan that is too damaged. With ``forbid_shifts``, neither it nor the undoing of poses may
+    shift or turn the brain as a whole.
     """
 
     passes: int = 1

@@ -76,7 +76,7 @@ def correct(
     check = check_head(head)
     report(0.1)
 
-    status: Status = "too_damaged" if check.expected_psnr < BEYOND_REPAIR else "corrected"
+    status: Status = "too_damaged" if too_damaged(check) else "corrected"
     if check.verdict == "good" and not always:
         status, change, applied = "already_fine", np.zeros_like(head.scan.voxels), 0.0
         spread = np.zeros_like(change) if uncertainty else None
@@ -105,6 +105,10 @@ def correct(
             "keep": inference.keep,
         },
     )
+
+
+def too_damaged(check: Check) -> bool:
+    return check.expected_psnr < BEYOND_REPAIR
 
 
 @one_thread()
@@ -155,7 +159,7 @@ def repair(
     if model.inference.forbid_spots:
         change = without_new_spots(rejoined, change, frame.brain, spacing)
     change += rejoined - acquired
-    if model.inference.forbid_spots and check.expected_psnr < BEYOND_REPAIR:
+    if model.inference.forbid_spots and too_damaged(check):
         change = without_new_dots(acquired, change, frame.brain)
     size = float(np.sqrt(np.mean(change[frame.brain] ** 2)))
     noise = grain(acquired, frame.brain, max(1 / spacing, NARROWEST))
